@@ -1,0 +1,1 @@
+"""Multi-view data: the container, reading, downloading, masking, scaling and filling."""

@@ -1,0 +1,46 @@
+"""Loads a dataset by name or by path."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from imcbench import registry
+from imcbench.data.container import MultiViewData
+from imcbench.data.download import fetch
+from imcbench.errors import InputError
+from imcbench.records import Dataset
+from imcbench.targets import accepts, check_params, resolve
+
+READER = "imcbench.data.readers:read"
+
+
+def load(dataset: str | Path, /, **params: Any) -> MultiViewData:
+    """Load a registered dataset, downloading it if need be, or read a file or folder."""
+    return load_record(find_dataset(dataset), **params)
+
+
+def find_dataset(dataset: str | Path) -> Dataset:
+    """The record of that name, or else one that reads that path and bears the file's name."""
+    path = Path(dataset).expanduser()
+    registered = isinstance(dataset, str) and dataset in registry.records(Dataset)
+    if not registered and path.exists():
+        name = path.resolve().name if path.is_dir() else path.stem
+        return Dataset(name=name, target=READER, params={"path": str(path)})
+    if not registered and (path.suffix or len(path.parts) > 1):
+        raise InputError(f"There is no file or folder {str(dataset)!r}.")
+    return registry.find(Dataset, str(dataset))
+
+
+def load_record(record: Dataset, /, **params: Any) -> MultiViewData:
+    """Call a record's loader, with its files in place and its parameters checked."""
+    loader: Callable[..., Any] = resolve(record.target)
+    params = {**record.params, **params}
+    selects = not accepts(loader, "views")
+    check_params(record.name, loader, params, extra=["views"] if selects else [])
+    views = params.pop("views", None) if selects else None
+    for file in record.files:
+        fetch(file)
+    data = loader(**params)
+    if not isinstance(data, MultiViewData):
+        raise InputError(f"{record.target} must return imcbench.MultiViewData, not {type(data)}.")
+    return data if views is None else data.select(views)

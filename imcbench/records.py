@@ -1,0 +1,124 @@
+"""What plugins register. A record names its code as a string, so listing imports none of it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Params = Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """`name` serves the command line and every table; `target` is `module:attribute`."""
+
+    name: str
+    target: str
+    summary: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Download:
+    """A file of a dataset, kept at `path` below `imcbench.data_folder()`."""
+
+    path: str
+    url: str
+    sha256: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset(Record):
+    """Target: `load(**params)`, which returns `MultiViewData`.
+
+    `files` are downloaded and checked before it is called. `params` are its default arguments.
+    The parameter `views` selects views of any dataset by name, unless `load` itself takes it.
+    """
+
+    credit: str = ""
+    terms: str = ""
+    files: Sequence[Download] = ()
+    params: Params = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Masking(Record):
+    """Target: `hide(views, rate, rng, **params)`, which returns one boolean array per view.
+
+    True hides. An array is either one flag per row or one per entry. `rates` is the closed range
+    that the masking takes. Data with fewer than `min_views` views is skipped at rates above 0.
+    """
+
+    rates: tuple[float, float] = (0.0, 1.0)
+    min_views: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Record):
+    """Target: `score(true, predicted)`, which takes two integer arrays and returns a float."""
+
+    higher_is_better: bool = True
+    default: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Record):
+    """Target: an estimator class, used as `Class(n_clusters=, random_state=).fit_predict(views)`.
+
+    Attributes:
+        presets: parameters for `fast` and `paper`. An absent preset means the class's defaults.
+        min_views, max_views: data with another number of views is skipped.
+        gaps: what the method takes: any missing `entries`, whole missing `views` only, or `none`.
+            The harness fills other gaps with column means, and the tables say so.
+        scaled: have the harness apply `imcbench.scale`, before any filling.
+        memory: bytes needed, from the number of samples and the views' widths. A run that would
+            not fit is skipped before it starts.
+        accelerated: the class takes `device` and `precision`, which the harness then sets.
+        cost: rough seconds for a few thousand samples with preset `fast`. Cheap methods run first.
+        tuned_on: datasets whose scores chose the method's constants. Tables mark those cells.
+        default: the method that `imcbench cluster` uses.
+    """
+
+    citation: str = ""
+    presets: Mapping[str, Params] = field(default_factory=dict)
+    min_views: int = 1
+    max_views: int | None = None
+    gaps: Literal["entries", "views", "none"] = "entries"
+    scaled: bool = False
+    memory: Callable[[int, Sequence[int]], float] | None = None
+    accelerated: bool = False
+    cost: float = 1.0
+    tuned_on: Sequence[str] = ()
+    default: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study(Record):
+    """Target: `study(lab, **params)`, which takes a `Lab` and returns a table and a figure.
+
+    `options` are the study's defaults for the options of `imcbench.run`.
+    """
+
+    options: Params = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suite:
+    """Defaults for the options of `imcbench.run`. What a suite leaves out, the default one gives.
+
+    `params` maps a method, dataset or masking to its parameters. `dataset_params` maps a dataset
+    to more of the same, for values that a paper sets per dataset; they hold only under the
+    suite's own preset.
+    """
+
+    name: str
+    summary: str = ""
+    datasets: Sequence[str] | None = None
+    methods: Sequence[str] | None = None
+    masking: str | None = None
+    rates: Sequence[float] | None = None
+    seeds: int | Sequence[int] | None = None
+    metrics: Sequence[str] | None = None
+    preset: str | None = None
+    precision: str | None = None
+    params: Mapping[str, Params] = field(default_factory=dict)
+    dataset_params: Mapping[str, Mapping[str, Params]] = field(default_factory=dict)
+    default: bool = False

@@ -1,0 +1,76 @@
+"""Turns a record's `target` into code, and checks parameters against that code."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+from collections.abc import Callable, Collection
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from imcbench.errors import InputError, unknown
+from imcbench.records import Params
+
+
+def split(target: str) -> tuple[str, str]:
+    """The module or file, and the attribute, of `module:name` or `file.py:name`."""
+    where, _, attribute = target.rpartition(":")
+    return where, attribute
+
+
+def resolve(target: str) -> Any:
+    """Import what a target names."""
+    where, attribute = split(target)
+    module = _import_file(Path(where)) if where.endswith(".py") else importlib.import_module(where)
+    if not hasattr(module, attribute):
+        defined = [name for name, value in vars(module).items() if callable(value)]
+        raise unknown(f"name in {where}:", attribute, defined)
+    return getattr(module, attribute)
+
+
+def accepts(code: Callable[..., Any], name: str) -> bool:
+    """Whether the function or class has a parameter of that name."""
+    return name in inspect.signature(code).parameters
+
+
+def check_params(
+    owner: str,
+    code: Callable[..., Any],
+    params: Params,
+    reserved: Collection[str] = (),
+    extra: Collection[str] = (),
+) -> None:
+    """Refuse parameters that `code` lacks, and values of another kind than its defaults.
+
+    The harness sets the `reserved` ones itself, and serves the `extra` ones on the code's behalf.
+    """
+    parameters = inspect.signature(code).parameters
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    for key, value in params.items():
+        if key in reserved:
+            raise InputError(f"{owner}.{key} is set by the harness and cannot be given.")
+        if key in parameters:
+            _check_kind(f"{owner}.{key}", value, parameters[key].default)
+        elif not takes_any and key not in extra:
+            raise unknown(f"parameter of {owner}:", key, {*parameters, *extra} - {*reserved})
+
+
+def _check_kind(name: str, value: Any, default: Any) -> None:
+    if isinstance(default, bool):
+        if not isinstance(value, bool):
+            raise InputError(f"{name} must be true or false; got {value!r}.")
+    elif isinstance(default, int | float) and not isinstance(value, int | float | None):
+        raise InputError(f"{name} must be a number; got {value!r}.")
+
+
+def _import_file(path: Path) -> ModuleType:
+    """Import a file as a script would see itself, with its folder on the search path."""
+    spec = importlib.util.spec_from_file_location(f"imcbench_file_{path.stem}", path)
+    assert spec is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)
+    # Not through the loader: cached bytecode can outlive an edit made within the same second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module

@@ -1,0 +1,1 @@
+"""Everything that ships with imcbench, registered the way any other plugin is."""

@@ -1,0 +1,34 @@
+"""Two views of digits that share nothing but the class (Wang et al., ICML 2015)."""
+
+import numpy as np
+from scipy.ndimage import rotate
+
+from imcbench import Array, MultiViewData
+
+
+def rotated_and_noisy(images: Array, labels: Array) -> MultiViewData:
+    """Each digit turned by up to ±45°, and a random digit of its class under uniform noise."""
+    rng = np.random.RandomState(0)  # the one stream that numpy never changes
+    angles = rng.uniform(-45, 45, len(images))
+    rotated = [rotate(i, a, reshape=False, order=1) for i, a in zip(images, angles, strict=True)]
+    noisy = images[same_class_partners(labels, rng)] + rng.uniform(size=images.shape)
+    return image_views({"rotated": np.array(rotated), "noisy": noisy}, labels)
+
+
+def same_class_partners(labels: Array, rng: np.random.RandomState) -> Array:
+    """For each sample, the row of a random one of its class."""
+    partners = np.empty(len(labels), int)
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
+        partners[members] = rng.choice(members, len(members))
+    return partners
+
+
+def image_views(stacks: dict[str, Array], labels: Array) -> MultiViewData:
+    """Stacks of images as views, clipped to [0, 1].
+
+    Values are rounded to 255 steps, so that the data hashes the same on every processor.
+    """
+    views = [np.round(s.clip(0, 1) * 255).reshape(len(s), -1) / 255 for s in stacks.values()]
+    shapes = [stack.shape[1:] for stack in stacks.values()]
+    return MultiViewData(views, labels, view_names=list(stacks), image_shapes=shapes)

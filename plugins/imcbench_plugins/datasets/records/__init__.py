@@ -1,0 +1,1 @@
+"""Records of the datasets. They sit apart from the loaders, so listing stays light."""

@@ -1,0 +1,30 @@
+"""Datasets that need no download."""
+
+from imcbench import Dataset
+
+_LOADERS = "imcbench_plugins.datasets.embedded"
+_UCI = "UCI Machine Learning Repository, CC BY 4.0; ships with scikit-learn"
+
+RECORDS = [
+    Dataset(
+        name="noisy-digits",
+        target=f"{_LOADERS}:noisy_digits",
+        summary="1,797 digits, 10 classes; rotated 64, noisy 64",
+        credit="Alpaydin & Kaynak 1998 (Optical Recognition of Handwritten Digits)",
+        terms=_UCI,
+    ),
+    Dataset(
+        name="breast-cancer",
+        target=f"{_LOADERS}:breast_cancer",
+        summary="569 tumours, 2 classes; mean 10, error 10, worst 10",
+        credit="Wolberg, Street & Mangasarian 1995 (Breast Cancer Wisconsin, Diagnostic)",
+        terms=_UCI,
+    ),
+    Dataset(
+        name="wine",
+        target=f"{_LOADERS}:wine",
+        summary="178 wines, 3 classes; composition 6, phenolics 7",
+        credit="Forina et al., PARVUS; donated by Aeberhard 1991",
+        terms=_UCI,
+    ),
+]

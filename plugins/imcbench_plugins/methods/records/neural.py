@@ -1,0 +1,3 @@
+from imcbench import Method
+
+RECORDS: list[Method] = []

@@ -1,0 +1,1 @@
+"""What several methods need, once. An edit here reruns every method that imports the module."""

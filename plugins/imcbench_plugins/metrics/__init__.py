@@ -1,0 +1,45 @@
+"""The built-in metrics."""
+
+import imcbench
+from imcbench import Metric
+
+_SCORES = f"{__name__}.scores"
+
+
+@imcbench.hookimpl
+def imcbench_metrics() -> list[Metric]:
+    return [
+        Metric(
+            name="acc",
+            target=f"{_SCORES}:accuracy",
+            summary="accuracy under the best one-to-one matching of clusters to classes",
+            default=True,
+        ),
+        Metric(
+            name="nmi",
+            target="sklearn.metrics:normalized_mutual_info_score",
+            summary="mutual information over the arithmetic mean of the two entropies",
+            default=True,
+        ),
+        Metric(
+            name="ari",
+            target="sklearn.metrics:adjusted_rand_score",
+            summary="Rand index, adjusted for chance",
+            default=True,
+        ),
+        Metric(
+            name="ami",
+            target="sklearn.metrics:adjusted_mutual_info_score",
+            summary="mutual information, adjusted for chance",
+        ),
+        Metric(
+            name="purity",
+            target=f"{_SCORES}:purity",
+            summary="share of samples in their cluster's commonest class",
+        ),
+        Metric(
+            name="f-score",
+            target=f"{_SCORES}:pairwise_f_score",
+            summary="F1 over pairs of samples that are placed together",
+        ),
+    ]

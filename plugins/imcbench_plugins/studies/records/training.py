@@ -1,0 +1,3 @@
+from imcbench import Study
+
+RECORDS: list[Study] = []

@@ -1,0 +1,34 @@
+"""The built-in suites."""
+
+import imcbench
+from imcbench import Suite
+
+QUICK = Suite(
+    name="quick",
+    summary="two embedded datasets; needs no download",
+    datasets=["noisy-digits", "breast-cancer"],
+    methods=["all"],
+    masking="view",
+    rates=[0, 0.5],
+    default=True,
+)
+
+PAPER = Suite(
+    name="paper",
+    summary="Table 1 of the COMPLETER paper, with published configurations",
+    datasets=["scene-15", "landuse-21", "noisy-mnist", "caltech101-20"],
+    masking="view",
+    rates=[0.5, 0],
+    preset="paper",
+    precision="float32",
+    dataset_params={
+        "scene-15": {"completer": {"scaling": "none"}},
+        "landuse-21": {"completer": {"scaling": "none", "latent_size": 64}},
+        "noisy-mnist": {"completer": {"scaling": "none", "latent_size": 64}},
+    },
+)
+
+
+@imcbench.hookimpl
+def imcbench_suites() -> list[Suite]:
+    return [QUICK, PAPER]

@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+threadpool_limits(1)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's data files, which the project may not ship."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("the real data files are not beside the checkout")
+    return folder
+
+
+@pytest.fixture
+def catalogue(shared, monkeypatch):
+    """Makes the downloadable datasets available offline."""
+    monkeypatch.setenv("IMCBENCH_DATA", str(shared / "data"))
