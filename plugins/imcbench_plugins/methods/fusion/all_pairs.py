@@ -1,0 +1,43 @@
+"""The fusion penalty over all pairs, as published."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from imcbench import Array, NotApplicable
+from imcbench_plugins.methods.fusion.base import Fusion
+from imcbench_plugins.methods.fusion.observed import Observed
+from imcbench_plugins.methods.fusion.pairs import AllPairs
+from imcbench_plugins.methods.fusion.solver import Round, descend
+
+MAX_SAMPLES = 10_000
+BYTES_PER_PAIR = 24  # per ordered pair, at the peak
+WIDENING = 0.5  # of σ²: a centre has many more pairs here than in a neighbour graph
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class FusionAllPairs(Fusion):
+    """Poddar & Jacob's iteration, with a weight for every pair. `Fusion` lists the parameters.
+
+    λ and σ stay fixed for `n_rounds`, so `objective_` never rises. The authors' poster gives
+    neither, and no start. Here the centres start from one round on a neighbour graph, σ² is half
+    their median squared distance to their neighbours, and `strength` sets λ.
+
+    Departures: given `n_clusters`, k-means finishes; without it, λ goes on to double.
+
+    Raises:
+        NotApplicable: for more than 10,000 samples.
+    """
+
+    def _observe(self, views: list[Array], precise: bool) -> Observed:
+        if (n_samples := len(views[0])) > MAX_SAMPLES:
+            raise NotApplicable(
+                f"all pairs of {n_samples:,} samples need {BYTES_PER_PAIR * n_samples**2 / 2**30:.1f}"
+                f" GiB, and the limit is {MAX_SAMPLES:,} samples; use fusion-penalty, which has none"
+            )
+        return super()._observe(views, precise=True)
+
+    def _rounds(self, data: Observed, further: list[float]) -> Iterator[Round]:
+        start, pairs = next(self._neighbour_rounds(data)).centres, AllPairs()
+        penalty = self._penalty(self._nearest(start)[1], WIDENING)
+        strengths = [self.strength] * self.n_rounds + further
+        return descend(data, pairs, penalty, start, pairs.squared_distances(start), strengths)
