@@ -1,7 +1,9 @@
 """Loaders of the datasets that ship with scikit-learn."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+import numpy as np
 from sklearn import datasets
 from sklearn.utils import Bunch
 
@@ -25,6 +27,14 @@ def wine() -> MultiViewData:
     """Thirteen chemical measurements: general composition, and phenolics with colour."""
     columns = {"composition": [0, 1, 2, 3, 4, 12], "phenolics": [5, 6, 7, 8, 9, 10, 11]}
     return _split(datasets.load_wine(), columns)
+
+
+def wine_120() -> MultiViewData:
+    """The first 40 wines of each class, in the order of the UCI file."""
+    data = wine()
+    labels = np.asarray(data.labels)
+    kept = np.concatenate([np.flatnonzero(labels == label)[:40] for label in np.unique(labels)])
+    return replace(data, views=[view[kept] for view in data.views], labels=labels[kept])
 
 
 def _split(table: Bunch, columns: Mapping[str, Sequence[int]]) -> MultiViewData:

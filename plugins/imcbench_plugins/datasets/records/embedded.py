@@ -3,6 +3,8 @@
 from imcbench import Dataset
 
 _LOADERS = "imcbench_plugins.datasets.embedded"
+_SIMULATED = "imcbench_plugins.datasets.simulated:simulated"
+_WINE = "Forina et al., PARVUS; donated by Aeberhard 1991"
 _UCI = "UCI Machine Learning Repository, CC BY 4.0; ships with scikit-learn"
 
 RECORDS = [
@@ -24,7 +26,29 @@ RECORDS = [
         name="wine",
         target=f"{_LOADERS}:wine",
         summary="178 wines, 3 classes; composition 6, phenolics 7",
-        credit="Forina et al., PARVUS; donated by Aeberhard 1991",
+        credit=_WINE,
         terms=_UCI,
+    ),
+    Dataset(
+        name="wine-120",
+        target=f"{_LOADERS}:wine_120",
+        summary="the first 40 wines of each of the 3 classes; composition 6, phenolics 7",
+        credit=_WINE,
+        terms=_UCI,
+    ),
+    Dataset(
+        name="simulated",
+        target=_SIMULATED,
+        summary="600 points, 3 Gaussian clusters at separation 4; two views of 25",
+        credit="after the experiment of Poddar & Jacob, ICASSP 2018",
+        terms="generated on use",
+    ),
+    Dataset(
+        name="simulated-close",
+        target=_SIMULATED,
+        summary="600 points, 3 Gaussian clusters at separation 2; two views of 25",
+        credit="after the experiment of Poddar & Jacob, ICASSP 2018",
+        terms="generated on use",
+        params={"separation": 2.0},
     ),
 ]
