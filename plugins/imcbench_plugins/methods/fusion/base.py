@@ -1,4 +1,4 @@
-"""What the two estimators share: parameters, neighbour rounds, the path and the read-out."""
+"""What the two estimators share: parameters, the path over λ and the read-out."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -10,14 +10,13 @@ from scipy.sparse.csgraph import connected_components
 
 from imcbench import Array, InputError, NotApplicable, Views, check_views
 from imcbench_plugins.methods.fusion.observed import Observed
-from imcbench_plugins.methods.fusion.pairs import NearPairs
 from imcbench_plugins.methods.fusion.penalties import PENALTIES, Penalty, make_penalty
-from imcbench_plugins.methods.fusion.solver import Round, descend
+from imcbench_plugins.methods.fusion.solver import Round
 from imcbench_plugins.methods.shared.estimator import Clusterer
 from imcbench_plugins.methods.shared.kmeans import kmeans
 from imcbench_plugins.methods.shared.neighbours import nearest
 
-DOUBLINGS = 10  # further rounds that make the centres fuse, when no number of clusters is given
+FUSING = [2.0**power for power in range(2, 12)]  # the strengths that make centres fuse
 MIN_SCALE = 1e-5  # copies of a sample are at distance 0
 
 
@@ -33,10 +32,12 @@ class Fusion(Clusterer):
             centres fuse, and each fused group is a cluster.
         penalty: φ: `h1` (saturating), `lp` or `l1`.
         power: the p of `lp`.
-        strength: sets λ. It is a centre's mean pull to the others; its own sample pulls with 1.
+        strength: sets λ before k-means. It is the mean pull of the other centres on a centre,
+            whose own sample pulls with 1.
         bandwidth: multiplies σ², the squared distance at which `h1` starts to saturate.
-        n_neighbors: neighbours per sample; at most a quarter of the samples are used.
-        n_rounds: rounds of reweighting and solving.
+        n_neighbors: neighbours per sample, up to a quarter of the samples. The default is 10, or
+            15 without `n_clusters`, where the graph must hold each cluster together.
+        n_rounds: rounds of reweighting and solving before k-means.
         min_cluster_size: without `n_clusters`, the samples of a smaller fused group join the
             cluster that fits them best.
 
@@ -50,16 +51,15 @@ class Fusion(Clusterer):
     n_clusters: int | None = None
     penalty: str = "h1"
     power: float = 0.5
-    strength: float = 3.0
+    strength: float = 1.0
     bandwidth: float = 1.0
-    n_neighbors: int = 15
+    n_neighbors: int | None = None
     n_rounds: int = 3
     min_cluster_size: int = 5
 
     def validate(self) -> None:
-        if self.n_clusters is not None:
-            self._require_counts("n_clusters")
-        self._require_counts("n_neighbors", "n_rounds", "min_cluster_size")
+        given = [name for name in ("n_clusters", "n_neighbors") if getattr(self, name) is not None]
+        self._require_counts(*given, "n_rounds", "min_cluster_size")
         self._require_positive("strength", "bandwidth", "power")
         self._require("power", self.power < 1, "between 0 and 1")
         self._require_choice("penalty", PENALTIES)
@@ -67,26 +67,29 @@ class Fusion(Clusterer):
     def path(self, views: Views, strengths: Sequence[float]) -> tuple[Array, Array]:
         """The λ of each strength, and the centres there: strengths × samples × features.
 
-        The pairs and σ are those that a fit ends with. Each strength gets `n_rounds` rounds, from
-        the centres of the one before.
+        The pairs and σ are fixed, as in a fit without `n_clusters`. Each strength gets `n_rounds`
+        rounds, from the centres of the one before.
         """
         self.validate()
         if not len(strengths) or not all(0 < strength < np.inf for strength in strengths):
             raise InputError(f"strengths must be one or more numbers above 0; got {strengths!r}.")
-        further = np.repeat(strengths, self.n_rounds).tolist()
-        rounds = self._rounds(self._observe(check_views(views), precise=True), further)
-        ends = list(islice(rounds, 2 * self.n_rounds - 1, None, self.n_rounds))
+        data = self._observe(check_views(views), precise=True)
+        rounds = self._on_fixed_pairs(data, np.repeat(strengths, self.n_rounds).tolist())
+        ends = list(islice(rounds, self.n_rounds - 1, None, self.n_rounds))
         return np.array([end.lambda_ for end in ends]), np.array([end.centres for end in ends])
 
     @abstractmethod
-    def _rounds(self, data: Observed, further: list[float]) -> Iterator[Round]:
-        """The `n_rounds` rounds of a fit, then one on fixed pairs for each further strength."""
+    def _rounds(self, data: Observed) -> Iterator[Round]:
+        """The rounds that lead to k-means."""
+
+    @abstractmethod
+    def _on_fixed_pairs(self, data: Observed, strengths: list[float]) -> Iterator[Round]:
+        """One round for each strength, with the same pairs and σ in all."""
 
     def _cluster(self, views: list[Array]) -> Array:
-        further = [] if self.n_clusters else [self.strength * 2**i for i in range(DOUBLINGS)]
-        data = self._observe(views, precise=bool(further))
+        data = self._observe(views, precise=not self.n_clusters)
         history = []
-        for last in self._rounds(data, further):
+        for last in self._rounds(data) if self.n_clusters else self._on_fixed_pairs(data, FUSING):
             history.append((last.lambda_, last.objective))
         self.lambdas_, self.objective_ = np.transpose(history)
         self.centres_ = self.embedding_ = last.centres
@@ -104,24 +107,13 @@ class Fusion(Clusterer):
             raise NotApplicable("a single sample has nothing to fuse with")
         return Observed.of(views, np.float64 if precise else np.float32)
 
-    def _neighbour_rounds(self, data: Observed) -> Iterator[Round]:
-        """Endless rounds, each on the neighbour graph of the last one's centres."""
-        centres = data.values
-        neighbours, squared = data.nearest(self._k(centres), self.random_state)
-        penalty = self._penalty(squared)
-        while True:
-            pairs, squared = NearPairs.of(neighbours, squared)
-            (last,) = descend(data, pairs, penalty, centres, squared, [self.strength])
-            yield last
-            centres = last.centres
-            neighbours, squared = self._nearest(centres)
-
     def _nearest(self, centres: Array) -> tuple[Array, Array]:
         neighbours, squared = nearest(centres, self._k(centres))
         return neighbours, squared.astype(np.float64)
 
     def _k(self, centres: Array) -> int:
-        return min(self.n_neighbors, max(len(centres) // 4, 1))
+        wanted = self.n_neighbors or (10 if self.n_clusters else 15)
+        return min(wanted, max(len(centres) // 4, 1))
 
     def _penalty(self, to_neighbours: Array, widening: float = 1.0) -> Penalty:
         """The penalty, scaled by the median squared distance from a sample to its neighbours."""
@@ -130,7 +122,8 @@ class Fusion(Clusterer):
 
     def _fused_clusters(self, data: Observed, last: Round) -> Array:
         _, groups = connected_components(last.pairs.adjacency(last.fused), directed=False)
-        sizes = np.bincount(groups)
-        large = np.flatnonzero(sizes >= min(self.min_cluster_size, sizes.max()))
+        large = np.flatnonzero(np.bincount(groups) >= self.min_cluster_size)
+        if not large.size:
+            return groups
         means = np.array([last.centres[groups == group].mean(axis=0) for group in large])
         return np.where(np.isin(groups, large), np.searchsorted(large, groups), data.closest(means))

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from imcbench import Array
 from imcbench_plugins.methods.fusion.base import Fusion
 from imcbench_plugins.methods.fusion.observed import Observed
 from imcbench_plugins.methods.fusion.pairs import NearPairs
 from imcbench_plugins.methods.fusion.solver import Round, descend
 
-WIDENING = 2.0  # of σ² on the fixed graph, so that the fringe of a cluster fuses with it
+# What comes before the pairs are fixed. After many more rounds the graph falls into cliques.
+START_ROUNDS, START_STRENGTH = 3, 3.0
+WIDENING = 1.5  # of σ² on the fixed graph, so that the fringe of a cluster fuses with it
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -27,11 +30,27 @@ class FusionPenalty(Fusion):
         3
     """
 
-    def _rounds(self, data: Observed, further: list[float]) -> Iterator[Round]:
-        for last in islice(self._neighbour_rounds(data), self.n_rounds):
-            yield last
-        if further:
-            neighbours, squared = self._nearest(last.centres)
-            penalty = self._penalty(squared, WIDENING)
+    def _rounds(self, data: Observed) -> Iterator[Round]:
+        return islice(self._smooth(data, self.strength), self.n_rounds)
+
+    def _on_fixed_pairs(self, data: Observed, strengths: list[float]) -> Iterator[Round]:
+        centres = self._start(data)
+        neighbours, squared = self._nearest(centres)
+        penalty = self._penalty(squared, WIDENING)
+        pairs, squared = NearPairs.of(neighbours, squared)
+        return descend(data, pairs, penalty, centres, squared, strengths)
+
+    def _start(self, data: Observed) -> Array:
+        return next(islice(self._smooth(data, START_STRENGTH), START_ROUNDS - 1, None)).centres
+
+    def _smooth(self, data: Observed, strength: float) -> Iterator[Round]:
+        """Endless rounds, each on the neighbour graph of the last one's centres."""
+        centres = data.values
+        neighbours, squared = data.nearest(self._k(centres), self.random_state)
+        penalty = self._penalty(squared)
+        while True:
             pairs, squared = NearPairs.of(neighbours, squared)
-            yield from descend(data, pairs, penalty, last.centres, squared, further)
+            (last,) = descend(data, pairs, penalty, centres, squared, [strength])
+            yield last
+            centres = last.centres
+            neighbours, squared = self._nearest(centres)
