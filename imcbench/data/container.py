@@ -21,6 +21,7 @@ class MultiViewData:
         view_names: a name for each view; by default `view1`, `view2` and so on.
         feature_names: per view, a name for each column, or None.
         image_shapes: per view, the height and width if its rows are images, or None.
+        notes: how the files were understood, for `imcbench inspect` to show.
     """
 
     views: Sequence[Array]
@@ -29,6 +30,7 @@ class MultiViewData:
     view_names: Sequence[str] = ()
     feature_names: Sequence[Sequence[str] | None] = ()
     image_shapes: Sequence[tuple[int, int] | None] = ()
+    notes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         views = check_views(self.views)

@@ -1,0 +1,173 @@
+"""One table: its column names, its cells, and where each is in the file."""
+
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from imcbench.data.readers import cells as files
+from imcbench.data.readers.header import find_header
+from imcbench.data.readers.numbers import is_number
+from imcbench.data.readers.options import NONE, Options
+from imcbench.data.views import Array
+from imcbench.errors import InputError
+
+_SUMMARIES = frozenset(["total", "totals", "grand total", "sum", "mean", "average"])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells` is text, blank rows included, and `rows` has their numbers in the file.
+
+    The columns of a table with no header are called 1, 2 and so on.
+    """
+
+    name: str
+    source: str
+    columns: list[str]
+    cells: Array
+    rows: Array
+    has_header: bool
+    separator: str = ""
+    transposed: bool = False
+
+    @property
+    def blank(self) -> Array:
+        return (self.cells == "").all(axis=1)
+
+    def take(self, rows: Any) -> Self:
+        return replace(self, cells=self.cells[rows], rows=self.rows[rows])
+
+    def place(self, row: int, column: int | None = None) -> str:
+        along, across = ("column", "row") if self.transposed else ("row", "column")
+        place = f"{self.source}, {along} {self.rows[row]}"
+        if column is None:
+            return place
+        name = self.columns[column]
+        return f"{place}, {across} {repr(name) if self.has_header and name else column + 1}"
+
+
+def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
+    """A table file as text cells, without title and blank rows, indexed by row in the file."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no file {str(path)!r}.")
+    table, *others = tables_in(Path(path), Options.given(**options))
+    if others:
+        raise InputError(f"{path} has {len(others) + 1} sheets, where one table is needed.")
+    table = table.take(~table.blank)
+    return pd.DataFrame(table.cells, table.rows, table.columns)
+
+
+def tables_in(path: Path, options: Options) -> list[Table]:
+    """The table in a file, named after it; or those of several sheets, named after the sheets."""
+    if path.suffix.lower() in files.TEXT_SUFFIXES:
+        return [_table(path.stem, str(path), *files.text_cells(path, options), options)]
+    if path.suffix.lower() not in files.EXCEL_SUFFIXES:
+        raise InputError(
+            f"{path} is of a kind that cannot be read. Save it as one of "
+            f"{', '.join(files.TABLE_SUFFIXES)}, .mat or .npz."
+        )
+    sheets = files.workbook_cells(path) or {"": np.empty((0, 0), object)}
+    if len(sheets) == 1:
+        return [_table(path.stem, str(path), *sheets.values(), "", options)]
+    return [_table(name, f"{path}, sheet {name!r}", c, "", options) for name, c in sheets.items()]
+
+
+def _table(name: str, source: str, raw: Array, separator: str, options: Options) -> Table:
+    lengths = pd.notna(raw).sum(axis=1)
+    cells = np.where(pd.isna(raw), "", raw)
+    filled = cells != ""
+    if not (used := np.flatnonzero(filled.any(axis=1))).size:
+        raise InputError(f"{source} is empty.")
+    header, start = _header(source, cells[used][:, filled.any(axis=0)], used, options)
+    body = np.arange(start, len(cells))
+    names = None if header is None else cells[header]
+    if header is not None:
+        names = _aligned(cells[header], lengths[header], lengths[used[used >= start]])
+    # A line with nothing on it is no row, unless that is how a single column shows a gap.
+    is_row = filled.any(axis=1) | (lengths > 1) | (cells.shape[1] == 1)
+    body = _without_footer(source, cells, body[is_row[body]])
+    if not filled[body].any():
+        raise InputError(f"{source} has a header and no rows.")
+    # Columns with neither name nor value are margins, unless nothing has a name.
+    kept = filled[body].any(axis=0) | (names != "" if names is not None else False)
+    if names is None:
+        kept[kept.argmax() : len(kept) - kept[::-1].argmax()] = True
+    needed = np.flatnonzero(kept)[-1] + 1
+    if (short := body[(lengths[body] < needed) & filled[body].any(axis=1)]).size:
+        raise InputError(
+            f"{source}, row {short[0] + 1} has {lengths[short[0]]} cells where the table has "
+            f"{needed} columns. Give each gap an empty cell, or check --separator."
+        )
+    columns = _numbered(kept.sum()) if names is None else names[kept].tolist()
+    table = Table(
+        name, source, columns, cells[body][:, kept], body + 1, names is not None, separator
+    )
+    return _transposed(table) if options.samples_in == "columns" else table
+
+
+def _header(source: str, cells: Array, used: Array, options: Options) -> tuple[int | None, int]:
+    """The positions of the header and the first row after it. `cells` has the `used` rows."""
+    if options.header_row == NONE:
+        return None, 0
+    if options.header_row:
+        if (row := int(options.header_row) - 1) not in used:
+            raise InputError(f"{source} has nothing in row {row + 1}, the --header-row.")
+        return row, row + 1
+    header, start = find_header(cells)
+    if header is not None:
+        return used[header], used[header] + 1
+    if start == 1 and cells.shape[1] == 2 and used[1] == used[0] + 1:
+        raise InputError(
+            f"{source}, row {used[0] + 1} is a title above two columns, or the name of one column "
+            "with decimal commas. Remove the title, or give --separator ';'."
+        )
+    return None, used[start] if start else 0
+
+
+def _aligned(names: Array, length: int, lengths_below: Array) -> Array:
+    """The names over their columns. R leaves out the name of the first, which holds the IDs."""
+    if lengths_below.size and (lengths_below == length + 1).all() and length == len(names) - 1:
+        return np.roll(names, 1)
+    return names
+
+
+def _without_footer(source: str, cells: Array, body: Array) -> Array:
+    """The rows without closing totals and notes, which are lone phrases after a blank row."""
+    filled = cells != ""
+    used = body[filled[body].any(axis=1)]
+    end = len(used)
+    while end > 1 and cells.shape[1] > 1:
+        first, *others = cells[used[end - 1]][filled[used[end - 1]]]
+        note = not others and " " in first and not is_number(first) and len(first) > 15
+        if not note and first.lower().rstrip(":") not in _SUMMARIES:
+            break
+        end -= 1
+    if end == len(used):
+        return body
+    warnings.warn(
+        f"{source}: row {used[end] + 1} and any below it are left out, as totals or notes.",
+        stacklevel=1,
+    )
+    return body[body < used[end]]
+
+
+def _transposed(table: Table) -> Table:
+    """A table with a column per sample: its header holds the IDs, its first column the names."""
+    cells = table.cells[~table.blank]
+    named = not all(map(is_number, cells[:, 0]))
+    if len(table.columns) == 1 or (named and len(table.columns) == 2):
+        return table  # a list of labels
+    names = cells[:, 0].tolist() if named else _numbered(len(cells))
+    if table.has_header:
+        cells, names = np.vstack([np.array(table.columns, object), cells]), ["id", *names]
+    rows = np.arange(named, cells.shape[1]) + 1
+    turned = replace(table, columns=names, cells=cells.T[int(named) :], rows=rows)
+    return replace(turned, has_header=named or table.has_header, transposed=True)
+
+
+def _numbered(count: int) -> list[str]:
+    return [str(number) for number in range(1, count + 1)]
