@@ -1,12 +1,46 @@
 """Methods that fill the gaps and run k-means."""
 
+from collections.abc import Callable, Sequence
+
 from imcbench import Method
+
+
+def _copies(count: int, extra: float = 0) -> Callable[[int, Sequence[int]], float]:
+    """The memory of that many float64 copies of the data, and `extra` bytes."""
+    return lambda n_samples, dims: count * 8 * n_samples * sum(dims) + extra
+
 
 RECORDS = [
     Method(
         name="mean-kmeans",
         target="imcbench_plugins.methods.mean_kmeans:MeanKMeans",
         summary="column means in the gaps, then k-means",
+        memory=_copies(4),
         cost=0.3,
+    ),
+    Method(
+        name="knn-kmeans",
+        target="imcbench_plugins.methods.knn_kmeans:KNNKMeans",
+        summary="the nearest samples' values in the gaps, then k-means",
+        citation="Troyanskaya et al., Missing Value Estimation Methods for DNA Microarrays, 2001",
+        memory=_copies(8, extra=2**28),
+        cost=4,
+    ),
+    Method(
+        name="iterative-kmeans",
+        target="imcbench_plugins.methods.iterative_kmeans:IterativeKMeans",
+        summary="chained regressions fill the gaps, then k-means",
+        citation="van Buuren & Groothuis-Oudshoorn, Journal of Statistical Software 2011",
+        presets={"fast": {"max_iter": 5, "n_nearest_features": 30}},
+        memory=_copies(8),
+        cost=5,
+    ),
+    Method(
+        name="k-pod",
+        target="imcbench_plugins.methods.k_pod:KPOD",
+        summary="k-means over the observed entries",
+        citation="Chi, Chi & Baraniuk, k-POD, The American Statistician 2016",
+        memory=_copies(5),
+        cost=1,
     ),
 ]

@@ -1,0 +1,55 @@
+"""k-POD: k-means over the observed entries."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+from imcbench import Array, scale
+from imcbench_plugins.methods.shared.estimator import Clusterer
+from imcbench_plugins.methods.shared.kmeans import kmeans
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class KPOD(Clusterer):
+    """Minimises the k-means objective over the observed entries of the scaled views.
+
+    Each round fills a sample's gaps from its centroid and runs k-means from the last centroids.
+    The first fills with column means, and takes the best of ten k-means++ starts.
+    Chi, Chi & Baraniuk, "k-POD: A Method for k-Means Clustering of Missing Data", 2016.
+
+    Args:
+        max_iter: the most rounds.
+        tol: stop when a round lowers the objective by less than this share.
+
+    Attributes:
+        embedding_: the scaled and filled views, side by side.
+        objective_: the objective after each round. It never rises.
+    """
+
+    n_clusters: int
+    max_iter: int = 100
+    tol: float = 1e-6
+
+    def validate(self) -> None:
+        self._require_counts("n_clusters", "max_iter")
+        self._require_positive("tol", or_zero=True)
+
+    def _cluster(self, views: list[Array]) -> Array:
+        table = np.hstack(scale(views))
+        gaps = np.isnan(table)
+        table[gaps] = 0  # the mean of a scaled column
+        model = kmeans(table, self.n_clusters, self.random_state)
+        objective: list[float] = []
+        while True:
+            fitted = model.cluster_centers_[model.labels_]
+            np.copyto(table, fitted, where=gaps)
+            objective.append(float(np.sum((table - fitted) ** 2)))
+            settled = len(objective) > 1 and objective[-1] >= (1 - self.tol) * objective[-2]
+            # With an empty cluster every distinct sample already has a centroid of its own.
+            spare = len(np.unique(model.labels_)) < self.n_clusters
+            if settled or spare or len(objective) == self.max_iter:
+                break
+            model = KMeans(self.n_clusters, init=model.cluster_centers_, n_init=1).fit(table)
+        self.embedding_, self.objective_ = table, np.array(objective)
+        return model.labels_
