@@ -18,4 +18,27 @@ def imcbench_maskings() -> list[Masking]:
             target=f"{__name__}.entry:hide",
             summary="that share of the observed values is hidden",
         ),
+        Masking(
+            name="per-view",
+            target=f"{__name__}.per_view:hide",
+            summary="each view loses that share of its samples",
+            min_views=2,
+        ),
+        Masking(
+            name="unbalanced",
+            target=f"{__name__}.per_view:hide_unbalanced",
+            summary="the views lose different shares of their samples, which average the rate",
+            min_views=2,
+        ),
+        Masking(
+            name="mar",
+            target=f"{__name__}.mar:hide",
+            summary="that share of the complete samples loses views, mostly those high in view 1",
+            min_views=2,
+        ),
+        Masking(
+            name="mnar",
+            target=f"{__name__}.mnar:hide",
+            summary="that share of the observed values is hidden, mostly the large ones",
+        ),
     ]
