@@ -8,7 +8,7 @@ import numpy as np
 from imcbench import Array, Views, fill, scale
 
 BLOCK = 2**21  # distances held at once
-MAX_PART = 5_000  # samples that are all compared with each other
+MAX_PART = 4_500  # samples that are all compared with each other
 PRIOR_FEATURES = 3  # made-up shared features, each with the squared gap of two random samples, 2
 
 
