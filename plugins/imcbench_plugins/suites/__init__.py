@@ -2,6 +2,7 @@
 
 import imcbench
 from imcbench import Suite
+from imcbench_plugins.suites.entries import ENTRIES
 
 QUICK = Suite(
     name="quick",
@@ -31,4 +32,4 @@ PAPER = Suite(
 
 @imcbench.hookimpl
 def imcbench_suites() -> list[Suite]:
-    return [QUICK, PAPER]
+    return [QUICK, PAPER, ENTRIES]
