@@ -176,7 +176,7 @@ def _mind_unused(search: Search, layout: Layout, unused: dict[str, Any]) -> None
 
 
 def _could_be_view(value: Any, layout: Layout) -> bool:
-    if not roles.is_numeric(value) or roles.is_binary(value):
+    if not roles.is_numeric(value) or roles.is_binary(value) or roles.holds_indices(value):
         return False
     slack = layout.n_samples / 10 * roles.is_matrix(value)
     fits = any(abs(length - layout.n_samples) <= slack for length in value.shape)

@@ -1,5 +1,7 @@
 """Finds the row of column names, below any title."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from imcbench.data.readers.cells import HEAD_ROWS
@@ -7,53 +9,70 @@ from imcbench.data.readers.ids import names_ids
 from imcbench.data.readers.numbers import is_number, is_word
 from imcbench.data.views import Array
 
+_TITLE_ROWS = 10
+
 
 def find_header(cells: Array) -> tuple[int | None, int]:
     """The header's position, if there is one, and that of the first row of data.
 
-    `cells` has no blank row or column, and no None.
+    `cells` has no blank row or column.
     """
     head = cells[:HEAD_ROWS]
     # A header fills every column, but for the corner above the IDs. A title fills few.
     filled = (head[:, min(1, head.shape[1] - 1) :] != "").sum(axis=1)
-    fullest = int(filled.argmax())
-    for row in range(fullest + 1):
-        possible = row == fullest or (filled[row] and not any(map(is_number, head[row])))
-        if possible and _heads_data(head[row], head[row + 1 :], is_fullest=row == fullest):
+    first = int(filled.argmax())
+    if _heads(head[first], head[first + 1 :]):
+        return first, first + 1
+    wordy = [r for r, row in enumerate(head[:_TITLE_ROWS]) if not any(map(is_number, row))]
+    for row in wordy:
+        # It may also leave columns unnamed, or follow a title that is as wide as the table.
+        has_gaps = row < first and sum(map(is_word, head[row])) > 1 and row + 1 not in wordy
+        if has_gaps or (filled[row] and _heads_ids(head[row], head[row + 1 :])):
             return row, row + 1
-    numeric_start = any(map(is_number, head[fullest:, 0]))
     titles = 0
-    while numeric_start and titles < fullest and not filled[titles] and is_word(head[titles, 0]):
-        titles += 1
+    if all(not is_word(cell) for cell in head[first:, 0]):
+        while titles < first and not filled[titles] and is_word(head[titles, 0]):
+            titles += 1
     return None, titles
 
 
-def _heads_data(row: Array, below: Array, *, is_fullest: bool) -> bool:
+def _heads(row: Array, below: Array) -> bool:
     if not len(below):
-        return any(map(is_word, row))
-    if not is_fullest:
-        # A header with unnamed columns, unless a better one follows.
-        following = any(not any(map(is_number, r)) and all(r[1:] != "") for r in below[:10])
-        return not following and any(map(is_number, below[0])) and sum(map(is_word, row)) > 1
-    if names_ids(row[0]) and row[0] not in below[:, 0]:
+        return not any(map(is_number, row))
+    if _heads_ids(row, below):
         return True
-    columns = below[:, :HEAD_ROWS].T
+    row, columns = row[:HEAD_ROWS], below[:, :HEAD_ROWS].T
     numeric = np.array([sum(map(is_number, c)) > sum(map(is_word, c)) for c in columns])
-    words = np.array([is_word(cell) for cell in row[:HEAD_ROWS]])
-    if words[numeric].any():
-        return words[numeric].sum() >= sum(map(is_number, row[:HEAD_ROWS])) / 2
-    if not any(map(is_number, row)) and not numeric.any():
+    numbers = sum(map(is_number, row))
+    if words := sum(map(is_word, row[numeric])):
+        return words > numbers
+    if not numbers and not numeric.any():
         # Among words alone, a name is what does not come again below.
-        return not any(cell in column for cell, column in zip(row, columns, strict=False))
-    return _numbers_columns(row, below)
+        return not any(cell in column for cell, column in zip(row, columns, strict=True))
+    return _numbers_columns(row[numeric], columns[numeric])
 
 
-def _numbers_columns(row: Array, below: Array) -> bool:
-    """Whether the row is 0, 1, 2…, as pandas heads unnamed columns, or tops a column of IDs."""
-    if row[0] == "" and all(below[:, 0] != "") and len(set(below[:, 0])) == len(below):
-        counted = below[:, 0].tolist() == [str(number) for number in range(len(below))]
-        if counted or all(map(is_word, below[:, 0])):
-            return True
-    if row.tolist() != [str(number) for number in range(len(row))]:
+def _numbers_columns(row: Array, columns: Array) -> bool:
+    """Whether it rises evenly, like years or pandas' 0, 1, 2…, too neatly to be a sample."""
+    if not len(row) or not all(map(str.isdecimal, row)):
         return False
-    return len(row) > 3 or not any(cell.lstrip("-").isdecimal() for cell in below.ravel())
+    steps = {int(b) - int(a) for a, b in pairwise(row)}
+    if len(steps) > 1 or min(steps, default=1) <= 0:
+        return False
+    from_zero = row.tolist() == _counting(len(row))
+    if any(cell.lstrip("-").isdecimal() for cell in columns.ravel()):
+        return len(row) >= (4 if from_zero else 8)
+    return from_zero or len(row) >= 3
+
+
+def _heads_ids(row: Array, below: Array) -> bool:
+    """Whether the first cell is a name for IDs, or an empty corner above them."""
+    column = below[:, 0].tolist()
+    if row[0]:
+        return names_ids(row[0]) and row[0] not in column
+    distinct = len(set(column)) == len(column) > 0
+    return distinct and (column == _counting(len(column)) or all(map(is_word, column)))
+
+
+def _counting(count: int) -> list[str]:
+    return [str(number) for number in range(count)]

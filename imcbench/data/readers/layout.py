@@ -8,6 +8,7 @@ from string import digits
 from typing import Any
 
 from imcbench.data.readers import roles
+from imcbench.data.readers.limits import MAX_VIEWS
 from imcbench.data.readers.options import Options
 from imcbench.errors import InputError, unknown
 
@@ -84,7 +85,7 @@ class Search:
             if name not in self.labels and name != self.options.indicator
         }
         cells = self._cells(others)
-        likely = [cell for cell in cells if not _is_auxiliary(cell, cells)]
+        likely = [cell for cell in cells if not _is_auxiliary(cell, others)]
         held = [array for cell in likely for array in cell.arrays.values()]
         loose = {
             name: value
@@ -97,9 +98,8 @@ class Search:
         if likely:
             # Beside a cell of views, loose matrices are rivals only if they cover its samples.
             sizes = {cell.n_samples for cell in likely}
-            return likely + [group for group in several if group.n_samples in sizes]
-        flags = [roles.is_binary(array) for cell in cells for array in cell.arrays.values()]
-        if flags and all(flags) and not groups and not self.labels:
+            return likely + [g for g in several if g.n_samples in sizes and not _is_folds(g)]
+        if cells and all(map(_is_folds, cells)) and not groups and not self.labels:
             raise self.error(
                 "it seems to hold masks and no data",
                 "Give it to `imcbench run --masks`, or name the views with --variables",
@@ -115,7 +115,7 @@ class Search:
                 continue
             for n in _shared_lengths(members):
                 cell = Layout([name], arrays, n, in_cell=True)
-                if not any(_pairwise(roles.equal, cell, other) for other in cells):
+                if not any(_same(cell, other) for other in cells):
                     cells.append(cell)
         return cells
 
@@ -194,17 +194,25 @@ def _shared_lengths(arrays: Collection[Any]) -> list[int]:
     return sorted(set.intersection(*map(_ends, arrays))) if arrays else []
 
 
-def _pairwise(test: Any, a: Layout, b: Layout) -> bool:
+def _same(a: Layout, b: Layout) -> bool:
     alike = a.n_samples == b.n_samples and len(a.arrays) == len(b.arrays)
-    return alike and all(map(test, a.arrays.values(), b.arrays.values()))
+    return alike and all(map(roles.equal, a.arrays.values(), b.arrays.values()))
 
 
-def _is_auxiliary(cell: Layout, cells: list[Layout]) -> bool:
-    """Whether a cell looks like graphs, splits, folds of masks, or flags for another's entries."""
+def _is_folds(layout: Layout) -> bool:
+    """Whether its arrays look like masks: narrow, binary and of one shape."""
+    shapes = {array.shape for array in layout.arrays.values()}
+    narrow = len(shapes) == 1 and min(*shapes) <= MAX_VIEWS
+    return narrow and all(map(roles.is_binary, layout.arrays.values()))
+
+
+def _is_auxiliary(cell: Layout, variables: dict[str, Any]) -> bool:
+    """Whether a cell looks like graphs, splits, folds, or flags for the entries of other arrays."""
     arrays = list(cell.arrays.values())
     if all(map(roles.is_square, arrays)) or all(map(roles.holds_indices, arrays)):
         return True
     if not all(map(roles.is_binary, arrays)):
         return False
-    twins = sum(_pairwise(lambda a, b: a.shape == b.shape, cell, other) for other in cells)
-    return twins > 1 or len({array.shape for array in arrays}) == 1
+    others = [item for name, value in variables.items() for item in _members(name, value).values()]
+    shapes = {item.shape for item in others if roles.is_numeric(item) and not roles.is_binary(item)}
+    return _is_folds(cell) or all(array.shape in shapes for array in arrays)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from imcbench.data.readers import cells as files
 from imcbench.data.readers.header import find_header
+from imcbench.data.readers.ids import holds_ids, names_ids
 from imcbench.data.readers.numbers import is_number
 from imcbench.data.readers.options import NONE, Options
 from imcbench.data.views import Array
@@ -83,28 +84,32 @@ def _table(name: str, source: str, raw: Array, separator: str, options: Options)
     if not (used := np.flatnonzero(filled.any(axis=1))).size:
         raise InputError(f"{source} is empty.")
     header, start = _header(source, cells[used][:, filled.any(axis=0)], used, options)
-    body = np.arange(start, len(cells))
-    names = None if header is None else cells[header]
-    if header is not None:
-        names = _aligned(cells[header], lengths[header], lengths[used[used >= start]])
+    if header is None and lengths[used[:2]].tolist() == [1, 2] and holds_ids(cells[used[1:], 0]):
+        header, start = used[0], used[0] + 1  # one name, above row names and values
     # A line with nothing on it is no row, unless that is how a single column shows a gap.
-    is_row = filled.any(axis=1) | (lengths > 1) | (cells.shape[1] == 1)
-    body = _without_footer(source, cells, body[is_row[body]])
-    if not filled[body].any():
+    body = np.flatnonzero(filled.any(axis=1) | (lengths > 1) | (cells.shape[1] == 1))
+    body = _without_footer(source, cells, body[body >= start])
+    if not (rows := np.intersect1d(body, used)).size:
         raise InputError(f"{source} has a header and no rows.")
-    # Columns with neither name nor value are margins, unless nothing has a name.
-    kept = filled[body].any(axis=0) | (names != "" if names is not None else False)
-    if names is None:
+    kept = filled[rows].any(axis=0)
+    if header is None:
         kept[kept.argmax() : len(kept) - kept[::-1].argmax()] = True
-    needed = np.flatnonzero(kept)[-1] + 1
-    if (short := body[(lengths[body] < needed) & filled[body].any(axis=1)]).size:
+        names, width = _numbered(kept.sum()), int(np.median(lengths[rows]))
+    else:
+        row, width = cells[header], lengths[header]
+        if width == len(row) - 1 == lengths[rows].min() - 1 and _has_row_names(row, cells[rows, 0]):
+            row, width = np.roll(row, 1), width + 1
+        kept |= row != ""  # a column with neither name nor value is a margin
+        names = row[kept].tolist()
+    needed = min(width, np.flatnonzero(kept)[-1] + 1)
+    if (odd := rows[(lengths[rows] < needed) | filled[rows, width:].any(axis=1)]).size:
         raise InputError(
-            f"{source}, row {short[0] + 1} has {lengths[short[0]]} cells where the table has "
-            f"{needed} columns. Give each gap an empty cell, or check --separator."
+            f"{source}, row {odd[0] + 1} has {lengths[odd[0]]} cells where the table has {width}. "
+            "Give each gap an empty cell, quote values that hold the separator, or check "
+            "--separator."
         )
-    columns = _numbered(kept.sum()) if names is None else names[kept].tolist()
     table = Table(
-        name, source, columns, cells[body][:, kept], body + 1, names is not None, separator
+        name, source, names, cells[body][:, kept], body + 1, header is not None, separator
     )
     return _transposed(table) if options.samples_in == "columns" else table
 
@@ -120,7 +125,7 @@ def _header(source: str, cells: Array, used: Array, options: Options) -> tuple[i
     header, start = find_header(cells)
     if header is not None:
         return used[header], used[header] + 1
-    if start == 1 and cells.shape[1] == 2 and used[1] == used[0] + 1:
+    if cells.shape[1] == 2 and len(used) > 1 and used[1] == used[0] + 1 and start == 1:
         raise InputError(
             f"{source}, row {used[0] + 1} is a title above two columns, or the name of one column "
             "with decimal commas. Remove the title, or give --separator ';'."
@@ -128,11 +133,10 @@ def _header(source: str, cells: Array, used: Array, options: Options) -> tuple[i
     return None, used[start] if start else 0
 
 
-def _aligned(names: Array, length: int, lengths_below: Array) -> Array:
-    """The names over their columns. R leaves out the name of the first, which holds the IDs."""
-    if lengths_below.size and (lengths_below == length + 1).all() and length == len(names) - 1:
-        return np.roll(names, 1)
-    return names
+def _has_row_names(header: Array, first_column: Array) -> bool:
+    """Whether a header that is one cell short is R's, which leaves the IDs' column out."""
+    counted = first_column.tolist() == _numbered(len(first_column))
+    return (counted or holds_ids(first_column)) and not names_ids(header[0])
 
 
 def _without_footer(source: str, cells: Array, body: Array) -> Array:
