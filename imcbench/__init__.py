@@ -7,6 +7,7 @@ from imcbench.data.masks import hide
 from imcbench.data.prepare import fill, scale
 from imcbench.data.views import Array, Views, check_views, presence
 from imcbench.errors import InputError, NotApplicable
+from imcbench.hardware import choose_hardware
 from imcbench.hookspecs import hookimpl
 from imcbench.records import Dataset, Download, Masking, Method, Metric, Study, Suite
 
@@ -24,6 +25,7 @@ __all__ = [
     "Suite",
     "Views",
     "check_views",
+    "choose_hardware",
     "data_folder",
     "fill",
     "hide",

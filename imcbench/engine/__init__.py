@@ -1,0 +1,1 @@
+"""From options to a grid of runs, through supervised workers, into the store."""

@@ -1,0 +1,80 @@
+"""Starts a worker, and sees that neither it nor its descendants outlive the command.
+
+Run as a script, with the descriptor of the worker's connection as its argument. Standard input is
+the lifeline: it ends when the supervisor closes it or dies, even by SIGKILL. The keeper runs no
+method's code, so nothing can hang it. It ends with the worker's own exit status.
+"""
+
+import ctypes
+import os
+import resource
+import signal
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if sys.platform == "linux":  # adopt orphans, so that not even a daemon gets away
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    connection = int(sys.argv[1])
+    with tempfile.TemporaryDirectory(prefix="imcbench-") as scratch:
+        worker = os.fork()
+        if worker == 0:
+            _become_worker(connection, Path(scratch))
+        os.close(connection)
+        signal.signal(signal.SIGTERM, lambda *_: _kill_all(worker))
+        threading.Thread(target=_watch_lifeline, args=[worker], daemon=True).start()
+        while (ended := os.wait())[0] != worker:
+            pass
+        with suppress(ChildProcessError):
+            while True:
+                _kill_all(worker)
+                os.wait()
+    _exit_as(os.waitstatus_to_exitcode(ended[1]))
+
+
+def _become_worker(connection: int, scratch: Path) -> None:
+    try:
+        os.setsid()
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.set_inheritable(connection, False)
+        from imcbench.engine.workers.worker import serve
+
+        serve(connection, scratch)
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        os._exit(1)
+
+
+def _watch_lifeline(worker: int) -> None:
+    os.read(0, 1)
+    _kill_all(worker)
+
+
+def _kill_all(worker: int) -> None:
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            process.kill()
+    with suppress(OSError):
+        os.killpg(worker, signal.SIGKILL)
+
+
+def _exit_as(code: int) -> None:
+    if code < 0:
+        with suppress(OSError):
+            signal.signal(-code, signal.SIG_DFL)
+        os.kill(os.getpid(), -code)
+    os._exit(code)
+
+
+if __name__ == "__main__":
+    main()

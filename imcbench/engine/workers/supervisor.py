@@ -1,0 +1,155 @@
+"""Runs jobs in one worker process, and replaces it when a run breaks it or a limit."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from multiprocessing import Pipe
+from pathlib import Path
+
+import psutil
+
+from imcbench.data.views import Views
+from imcbench.engine.job import Job, Limits, Result
+
+POLL_SECONDS = 0.05
+IMPORT_SECONDS = 60  # the least that a method gets for its imports, under any time limit
+OUTPUT_KEPT = 20_000
+OUTPUT_LIMIT = 2**24
+# Helpers of Python's multiprocessing, which stay behind by design.
+HARMLESS = ("multiprocessing.resource_tracker", "multiprocessing.forkserver", "loky.backend")
+
+
+class Supervisor:
+    """One worker process, for as long as `alive`."""
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._connection, theirs = Pipe()
+        with theirs:
+            self._keeper = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-u",
+                    Path(__file__).with_name("keeper.py"),
+                    str(theirs.fileno()),
+                ],
+                stdin=subprocess.PIPE,
+                stdout=self._output,
+                stderr=self._output,
+                pass_fds=[theirs.fileno()],
+                env=environment,
+                start_new_session=True,  # Ctrl-C is for the command, which then stops its workers
+            )
+        self.alive = True
+
+    def run(self, job: Job, views: Views, limits: Limits) -> Result:
+        self._output.truncate(0)
+        try:
+            self._connection.send((job, views))
+            result = self._await_result(limits)
+        except (EOFError, OSError):
+            result = Result("failed", _describe_exit(self.stop()))
+        if result.status != "timeout" and self.alive and (strays := self._strays()):
+            self.stop()
+            cause = f"left child processes running: {', '.join(strays)}"
+            result = result if result.status == "failed" else Result("failed", cause)
+        if result.status in ("failed", "timeout"):
+            result.output = self._tail().decode(errors="replace")
+        return result
+
+    def stop(self) -> int:
+        """End the worker and all that it started, and return its exit status. Any thread may."""
+        self.alive = False
+        assert self._keeper.stdin is not None
+        self._keeper.stdin.close()
+        return self._keeper.wait()
+
+    def close(self) -> None:
+        self.stop()
+        self._connection.close()
+        self._output.close()
+
+    def _await_result(self, limits: Limits) -> Result:
+        started, baseline, peak = time.monotonic(), None, 0
+        while True:
+            if self._connection.poll(POLL_SECONDS):
+                message = self._connection.recv()
+                if isinstance(message, Result):
+                    message.peak_memory_mb = max(message.peak_memory_mb or 0, peak / 2**20)
+                    return _breach(limits, message.seconds or 0, message.peak_memory_mb) or message
+                started, baseline = time.monotonic(), message
+                continue
+            seconds = time.monotonic() - started
+            if baseline is None:
+                seconds = seconds if seconds > IMPORT_SECONDS else 0
+            elif limits.memory or sys.platform != "linux":
+                peak = max(peak, self._resident() - baseline)
+            if breach := _breach(limits, seconds, peak / 2**20):
+                self._ask_for_traceback()
+                self.stop()
+                return breach
+            if os.fstat(self._output.fileno()).st_size > OUTPUT_LIMIT:
+                tail = self._tail()
+                self._output.truncate(0)
+                self._output.write(tail)
+
+    def _family(self) -> list[psutil.Process]:
+        """The worker, then everything else below the keeper."""
+        with suppress(psutil.Error):
+            below = psutil.Process(self._keeper.pid).children(recursive=True)
+            return sorted(below, key=lambda process: (process.create_time(), process.pid))
+        return []
+
+    def _resident(self) -> int:
+        total = 0
+        for number, process in enumerate(self._family()):
+            with suppress(psutil.Error):
+                # A forked child shares its parent's pages, which must not count twice.
+                total += process.memory_full_info().uss if number else process.memory_info().rss
+        return total
+
+    def _strays(self) -> list[str]:
+        deadline = time.monotonic() + 1  # for those that were told to end
+        while True:
+            names = []
+            for process in self._family()[1:]:
+                with suppress(psutil.Error):
+                    command = " ".join(process.cmdline())
+                    if process.status() != "zombie" and not any(h in command for h in HARMLESS):
+                        names.append(process.name())
+            if not names or time.monotonic() > deadline:
+                return names
+            time.sleep(POLL_SECONDS)
+
+    def _ask_for_traceback(self) -> None:
+        for worker in self._family()[:1]:
+            with suppress(psutil.Error):
+                worker.send_signal(signal.SIGUSR1)
+                time.sleep(0.1)
+
+    def _tail(self) -> bytes:
+        start = max(0, os.fstat(self._output.fileno()).st_size - OUTPUT_KEPT)
+        return os.pread(self._output.fileno(), OUTPUT_KEPT, start)
+
+
+def _breach(limits: Limits, seconds: float, memory_mb: float) -> Result | None:
+    if limits.memory and memory_mb > limits.memory / 2**20:
+        cause = f"exceeded the memory limit of {limits.memory / 2**20:.0f} MiB"
+        return Result("failed", cause, peak_memory_mb=memory_mb)
+    if limits.timeout and seconds > limits.timeout:
+        cause = f"exceeded the time limit of {limits.timeout:g} s"
+        return Result("timeout", cause, seconds=seconds, timeout=limits.timeout)
+    return None
+
+
+def _describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"the process exited with status {code}"
+    name = next((known.name for known in signal.Signals if known == -code), f"signal {-code}")
+    hint = ", perhaps for want of memory" if code == -signal.SIGKILL else ""
+    return f"the process died of {name} ({signal.strsignal(-code)}){hint}"

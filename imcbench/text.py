@@ -1,0 +1,23 @@
+"""Keeps users' text as text in spreadsheets and in Markdown."""
+
+import re
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# An underscore inside a word is no emphasis, so names such as n_clusters stay readable.
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def spreadsheet_original(text: str) -> str:
+    """Undo `spreadsheet_safe`."""
+    return text.removeprefix("'") if _FORMULA.match(text) else text
+
+
+def markdown_safe(text: str) -> str:
+    """Text on one line that Markdown shows as it is, in a table too."""
+    text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _MARKUP.sub(r"\\\g<0>", text)
