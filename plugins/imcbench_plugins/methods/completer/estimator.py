@@ -1,0 +1,178 @@
+"""COMPLETER as an estimator."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import torch
+from scipy.stats import entropy
+from sklearn.utils.validation import check_is_fitted
+from torch import Tensor
+
+from imcbench import Array, InputError, NotApplicable, Views, check_views, fill, presence
+from imcbench_plugins.methods.completer.model import Model
+from imcbench_plugins.methods.shared.networks import in_chunks
+from imcbench_plugins.methods.shared.ranges import Range
+from imcbench_plugins.methods.shared.training import Losses, NeuralClusterer
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Completer(NeuralClusterer):
+    """COMPLETER (Lin, Gou, Liu, Li, Lv and Peng, CVPR 2021). The defaults are the paper's.
+
+    Minimises L_cl + λ1 L_pre + λ2 L_rec on the samples with at least two views: mutual information
+    and entropy of the views' codes, prediction of each code from the other, and reconstruction.
+    Missing codes are then predicted, all codes are joined, and k-means is run.
+
+    Departures from the paper:
+    - Squared errors are means, as in the authors' code, where the paper writes sums.
+    - With more than two views, L_cl and L_pre are summed over all pairs, and a missing code is
+      the mean of its predictions. With two views this is the paper's model exactly.
+    - Where no predictor was trained, the observed view's code stands in for the missing one.
+    - Gaps inside a view get column means. A last batch of one sample joins the one before.
+    - Layers that feed BatchNorm have no bias, since it would be cancelled.
+    - The batch size does not follow the missing rate; the paper takes 128 at rate 0.9.
+
+    Args:
+        latent_size: D, the size of each view's code.
+        alpha: α, the weight of the entropies in L_cl.
+        contrastive_weight, prediction_weight, reconstruction_weight: 1, λ1 and λ2. A weight of 0
+            leaves that loss out.
+        warmup: the share of epochs without L_pre. Ignored when L_pre is the only loss.
+        scaling: into [0, 1] per `view` or per `feature`, from observed values, or `none`. The
+            decoders end in ReLU, so `none` needs non-negative data.
+
+    Attributes:
+        diagnostics_: `latent_entropy`, that of a view's mean code in nats, averaged over views.
+
+    Other arguments and attributes are `NeuralClusterer`'s.
+    """
+
+    epochs: int = 500
+    batch_size: int = 256
+    learning_rate: float = 1e-4
+    hidden_size: int = 1024
+    latent_size: int = 128
+    alpha: float = 9.0
+    contrastive_weight: float = 1.0
+    prediction_weight: float = 0.1
+    reconstruction_weight: float = 0.1
+    warmup: float = 0.2
+    scaling: str = "view"
+
+    def validate(self) -> None:
+        super().validate()
+        self._require_counts("hidden_size", "latent_size")
+        weights = [f"{name}_weight" for name in ("contrastive", "prediction", "reconstruction")]
+        self._require_positive("alpha", "warmup", *weights, or_zero=True)
+        self._require("warmup", self.warmup < 1, "a share of the epochs, below 1")
+        self._require(weights[0], bool(self._weights(1)), "above 0 when the other weights are 0")
+        self._require_choice("scaling", ["view", "feature", "none"])
+
+    def transform(self, views: Views) -> Array:
+        """The common representation of any samples: all views' codes, missing ones predicted."""
+        views = self._check_new(views)
+        with self._evaluating():
+            return self._embed(views)
+
+    def recover(self, views: Views) -> list[Array]:
+        """The views in their original scale, with the decoders' output in the gaps."""
+        views = self._check_new(views)
+        with self._evaluating():
+            decoded = list(map(in_chunks, self.model_.decoders, self._codes(views)))
+        return [
+            np.where(np.isnan(view), extent.unscale(output.cpu().double().numpy()), view)
+            for view, extent, output in zip(views, self.ranges_, decoded, strict=True)
+        ]
+
+    def _cluster(self, views: list[Array]) -> Array:
+        labels = super()._cluster(views)
+        mean_codes = self.embedding_.mean(axis=0).reshape(len(views), -1)
+        self.diagnostics_ = {"latent_entropy": float(entropy(mean_codes, axis=1).mean())}
+        return labels
+
+    def _learn(self, views: list[Array]) -> None:
+        present = presence(views)
+        pairs = _trainable_pairs(present)
+        self.ranges_ = [self._range(view) for view in views]
+        self.means_ = [filled.mean(axis=0) for filled in fill(views)]
+        self.model_: Model = Model(
+            [view.shape[1] for view in views],
+            pairs if self._weights(1).get("prediction") else [],
+            self.hidden_size,
+            self.latent_size,
+        ).to(self.device_)
+        paired = present.sum(axis=1) > 1
+        inputs = self._inputs([view[paired] for view in views])
+        has = torch.as_tensor(present[paired])
+
+        def losses(rows: Tensor, progress: float) -> Losses:
+            weights = self._weights(progress)
+            parts = self.model_.losses([x[rows] for x in inputs], has[rows], weights, self.alpha)
+            total = torch.stack([weights[name] * part for name, part in parts.items()]).sum()
+            return {"total": total, **parts}
+
+        adam = torch.optim.Adam(self.model_.parameters(), self.learning_rate, fused=True)
+        self._train(views, len(has), adam, losses)
+
+    def _weights(self, progress: float) -> dict[str, float]:
+        """The losses that count at this point of training, with their weights."""
+        others = self.contrastive_weight or self.reconstruction_weight
+        warming_up = others and progress < self.warmup
+        weights = {
+            "contrastive": self.contrastive_weight,
+            "prediction": 0 if warming_up else self.prediction_weight,
+            "reconstruction": self.reconstruction_weight,
+        }
+        return {name: weight for name, weight in weights.items() if weight}
+
+    def _embed(self, views: list[Array]) -> Array:
+        return torch.cat(self._codes(views), dim=1).cpu().numpy()
+
+    def _codes(self, views: list[Array]) -> list[Tensor]:
+        """Each view's code for every sample: encoded if observed, else predicted from the rest."""
+        present = self._tensor(presence(views)).T[..., None]
+        encoded = list(map(in_chunks, self.model_.encoders, self._inputs(views)))
+        codes = []
+        for v, own in enumerate(encoded):
+            predicted = [
+                in_chunks(partial(self.model_.predict, source=u, target=v), code)
+                for u, code in enumerate(encoded)
+            ]
+            mean = (present * torch.stack(predicted)).sum(dim=0) / present.sum(dim=0)
+            codes.append(torch.where(present[v] > 0, own, mean))
+        return codes
+
+    def _inputs(self, views: list[Array]) -> list[Tensor]:
+        return [
+            self._tensor(extent.scale(np.where(np.isnan(view), means, view)))
+            for view, extent, means in zip(views, self.ranges_, self.means_, strict=True)
+        ]
+
+    def _range(self, view: Array) -> Range:
+        if self.scaling != "none":
+            return Range.of(view, per_feature=self.scaling == "feature")
+        if (view < 0).any():
+            raise NotApplicable("scaling='none' needs non-negative data: the decoders end in ReLU")
+        return Range()
+
+    def _check_new(self, views: Views) -> list[Array]:
+        check_is_fitted(self)
+        views = check_views(views)
+        widths, fitted = [view.shape[1] for view in views], [len(means) for means in self.means_]
+        if widths != fitted:
+            raise InputError(f"The views are {widths} wide, but {fitted} were fitted.")
+        return views
+
+
+def _trainable_pairs(present: Array) -> list[tuple[int, int]]:
+    """The pairs of views that at least two samples have. Every view must be in one."""
+    together = present.T.astype(int) @ present
+    pairs = [pair for pair in combinations(range(len(together)), 2) if together[pair] > 1]
+    if alone := sorted(set(range(len(together))).difference(*pairs)):
+        raise NotApplicable(
+            f"fewer than two samples have view {alone[0] + 1} together with another view, "
+            "so there is nothing to train on"
+        )
+    return pairs

@@ -1,0 +1,142 @@
+"""The training loop of every neural method."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from imcbench import Array, choose_hardware
+from imcbench_plugins.methods.shared.estimator import Clusterer
+from imcbench_plugins.methods.shared.kmeans import kmeans
+from imcbench_plugins.methods.shared.processor import denormals_flushed, memory_retained
+
+Losses = dict[str, Tensor]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NeuralClusterer(Clusterer):
+    """Trains networks for a fixed budget, then runs k-means on what the last epoch learnt.
+
+    Args:
+        epochs: passes over the training samples, reshuffled each time.
+        max_steps: if given, fewer epochs are run, so as to take about this many steps at most.
+        even_batches: split an epoch into batches of near-equal size, with no small last one.
+        device: `auto`, `cpu` or `cuda`.
+        precision: `auto`, `float32` or `bfloat16`, for the networks' products in training.
+        callback: called with (epoch, losses, embedding, labels) after every `callback_every`-th
+            epoch and the last one. It does not change the result.
+
+    Attributes:
+        embedding_: the representation that was clustered.
+        history_: per epoch, the mean of each loss over its batches.
+        device_, precision_: what was used.
+    """
+
+    n_clusters: int
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    max_steps: int | None = None
+    even_batches: bool = False
+    device: str = "auto"
+    precision: str = "auto"
+    callback: Callable[[int, dict[str, float], Array, Array], Any] | None = None
+    callback_every: int = 1
+
+    def validate(self) -> None:
+        self._require_counts("n_clusters", "epochs", "callback_every")
+        self._require_counts("batch_size", least=2)
+        self._require_positive("learning_rate")
+        if self.max_steps is not None:
+            self._require_counts("max_steps")
+
+    @abstractmethod
+    def _learn(self, views: list[Array]) -> None:
+        """Build `model_` and `_train` it."""
+
+    @abstractmethod
+    def _embed(self, views: list[Array]) -> Array:
+        """The representation to cluster. Called in evaluation mode."""
+
+    def _cluster(self, views: list[Array]) -> Array:
+        self.device_, self.precision_ = choose_hardware(self.device, self.precision)
+        self.model_: nn.Module
+        with _seeded(self.random_state, self.device_), denormals_flushed(), memory_retained():
+            self._learn(views)
+        self.embedding_, labels = self._read_out(views)
+        return labels
+
+    def _read_out(self, views: list[Array]) -> tuple[Array, Array]:
+        with self._evaluating():
+            embedding = self._embed(views)
+        return embedding, kmeans(embedding, self.n_clusters, self.random_state).labels_
+
+    def _train(
+        self,
+        views: list[Array],
+        n_samples: int,
+        optimiser: torch.optim.Optimizer,
+        losses: Callable[[Tensor, float], Losses],
+    ) -> None:
+        """Minimise `losses(rows, progress)["total"]`, where progress is the share of epochs done.
+
+        `rows` stay on the host, and losses on the device until the end: no step waits on a GPU.
+        """
+        sizes = batch_sizes(n_samples, self.batch_size, self.even_batches)
+        epochs = math.ceil(min(self.epochs, (self.max_steps or math.inf) / len(sizes)))
+        kind = torch.device(self.device_).type
+        history = []
+        for epoch in range(1, epochs + 1):
+            sums: Losses = {}
+            for rows in torch.randperm(n_samples).split(sizes):
+                with torch.autocast(kind, torch.bfloat16, self.precision_ == "bfloat16"):
+                    parts = losses(rows, (epoch - 1) / epochs)
+                optimiser.zero_grad()
+                parts["total"].backward()
+                optimiser.step()
+                for name, value in parts.items():
+                    sums[name] = sums.get(name, 0) + value.detach() / len(sizes)
+            history.append(sums)
+            if self.callback and (epoch % self.callback_every == 0 or epoch == epochs):
+                self.callback(epoch, _numbers(sums), *self._read_out(views))
+        optimiser.zero_grad()
+        self.history_ = [_numbers(sums) for sums in history]
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.as_tensor(array, dtype=torch.float32, device=self.device_)
+
+    @contextmanager
+    def _evaluating(self) -> Iterator[None]:
+        self.model_.eval()
+        try:
+            with torch.no_grad():
+                yield
+        finally:
+            self.model_.train()
+
+
+def batch_sizes(n_samples: int, batch_size: int, even: bool) -> list[int]:
+    """Sizes that cover every sample. A last batch of one, which BatchNorm refuses, is merged."""
+    if even:
+        count = max(1, round(n_samples / batch_size))
+        return [(n_samples + batch) // count for batch in range(count)]
+    full, rest = divmod(n_samples - 2, batch_size)
+    return [batch_size] * full + [rest + 2]
+
+
+def _numbers(losses: Losses) -> dict[str, float]:
+    return {name: value.item() for name, value in losses.items()}
+
+
+@contextmanager
+def _seeded(seed: int | None, device: str) -> Iterator[None]:
+    """Seed torch inside the block, and leave the caller's generators as they were."""
+    with torch.random.fork_rng([] if device == "cpu" else [torch.device(device)]):
+        torch.manual_seed(np.random.default_rng(seed).integers(2**63))
+        yield
