@@ -1,5 +1,8 @@
 """A referee for incomplete multi-view clustering. The names in `__all__` are the public API."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from imcbench.data.container import MultiViewData
 from imcbench.data.download import data_folder
 from imcbench.data.loading import load
@@ -9,13 +12,30 @@ from imcbench.data.views import Array, Views, check_views, presence
 from imcbench.errors import InputError, NotApplicable
 from imcbench.hardware import choose_hardware
 from imcbench.hookspecs import hookimpl
+from imcbench.methods import estimator
 from imcbench.records import Dataset, Download, Masking, Method, Metric, Study, Suite
+
+if TYPE_CHECKING:
+    from imcbench.api.lab import Lab, Trace
+    from imcbench.api.running import run
+    from imcbench.explore.clustering import cluster
+    from imcbench.explore.inspection import inspect
+
+# Imported on first use, so that plugins and workers do not pay for pandas.
+_LAZY = {
+    "Lab": "api.lab",
+    "Trace": "api.lab",
+    "run": "api.running",
+    "cluster": "explore.clustering",
+    "inspect": "explore.inspection",
+}
 
 __all__ = [
     "Array",
     "Dataset",
     "Download",
     "InputError",
+    "Lab",
     "Masking",
     "Method",
     "Metric",
@@ -23,14 +43,25 @@ __all__ = [
     "NotApplicable",
     "Study",
     "Suite",
+    "Trace",
     "Views",
     "check_views",
     "choose_hardware",
+    "cluster",
     "data_folder",
+    "estimator",
     "fill",
     "hide",
     "hookimpl",
+    "inspect",
     "load",
     "presence",
+    "run",
     "scale",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'imcbench' has no attribute {name!r}")
+    return getattr(import_module(f"imcbench.{_LAZY[name]}"), name)

@@ -8,6 +8,7 @@ _LISTS = {
     "views": ("A,B", "use only these views"),
     "na_values": ("CODE,…", "more codes for a missing value, such as -99"),
     "categorical": ("COLUMN,…", "columns of answers or categories; patterns such as 'q*' work"),
+    "drop": ("COLUMN,…", "columns to leave out, such as remarks"),
     "columns": ("VIEW=COLUMN,…", "assign columns of one wide table to a view; repeat per view"),
     "variables": ("A,B", "the variables of a .mat or .npz file that hold the views"),
 }

@@ -63,14 +63,14 @@ def find_datasets(options: Options) -> dict[str, Dataset]:
     return datasets
 
 
-def cases_of(spec: str, dataset: Dataset, options: Options, shelf: Shelf) -> Iterator[Case]:
+def cases_of(dataset: Dataset, options: Options, shelf: Shelf) -> Iterator[Case]:
     """Load one dataset and draw its masks."""
     masking = registry.find(Masking, options.masking)
     masking_params = options.params_of(masking.name, dataset.name)
     check_masking(masking, options.rates, masking_params)
     params = options.params_of(dataset.name, dataset.name)
     params = {**options.reading, **params} if dataset.target == READER else params
-    columns = {"dataset": dataset.name, "dataset_spec": spec, "dataset_params": canonical(params)}
+    columns: dict[str, Any] = {"dataset": dataset.name, "dataset_params": canonical(params)}
     columns |= {"masking": masking.name, "masking_params": canonical(masking_params)}
     cells = [{"rate": rate, "seed": seed} for rate in options.rates for seed in options.seeds]
     try:

@@ -54,11 +54,11 @@ class Entry:
 
 def plan(options: Options, shelf: Shelf, keep: tuple[str, ...] = ()) -> list[Run]:
     """This shard's runs, cheap methods first."""
-    methods, datasets = _find_methods(options.methods), find_datasets(options)
+    methods, datasets = find_methods(options.methods), find_datasets(options)
     registry.find(Masking, options.masking)
     _check_owners(options, [*methods.values(), *datasets.values()])
     entries = _entries(methods, [record.name for record in datasets.values()], options, keep)
-    cases = [c for spec, record in datasets.items() for c in cases_of(spec, record, options, shelf)]
+    cases = [c for record in datasets.values() for c in cases_of(record, options, shelf)]
     memory = options.memory or (
         float("inf") if options.scheduler else psutil.virtual_memory().total
     )
@@ -76,10 +76,11 @@ def _run(entry: Entry, case: Case, memory: float) -> Run:
     if reason := why_not(entry.record, case.data.n_samples, case.data.dims, memory):
         return replace(run, skipped=reason)
     key = run_key(run.job, case.data.hash, case.columns["mask_hash"])
-    return replace(run, key=key, reference=case.reference and _run(entry, case.reference, memory))
+    reference = _run(entry, case.reference, memory) if case.reference else None
+    return replace(run, key=key, reference=reference)
 
 
-def _find_methods(specs: list[str]) -> dict[str, Method]:
+def find_methods(specs: list[str]) -> dict[str, Method]:
     """Records by what the user wrote. Classes that share a name go by their whole target."""
     everything = list(registry.records(Method))
     expanded = [name for spec in specs for name in (everything if spec == "all" else [spec])]
@@ -96,12 +97,10 @@ def _check_owners(options: Options, records: list[Any]) -> None:
     # Flags may narrow a suite, so its parameters need only name something that exists.
     known = here.union(*(registry.records(kind) for kind in (Method, Dataset, Masking)))
     suite = options.suite
-    if str(options.given.get("suite")).endswith(".toml") and not {"methods", "datasets"} & {
-        *options.given
-    }:
-        for name in {*suite.params, *suite.dataset_params}.union(
-            *suite.dataset_params.values()
-        ) - known:
+    narrowed = options.given.keys() & {"methods", "datasets"}
+    if str(options.given.get("suite")).endswith(".toml") and not narrowed:
+        named = {*suite.params, *suite.dataset_params}.union(*suite.dataset_params.values())
+        for name in named - known:
             raise unknown(f"name in the parameters of suite {suite.name}:", name, known)
 
 
@@ -138,7 +137,7 @@ def _entries(
                 files=source.files if ".py:" in method.target else {},
                 keep=keep,
             )
-            columns = {"method": method.name, "method_spec": spec, "preset": options.preset}
+            columns: dict[str, Any] = {"method": method.name, "preset": options.preset}
             columns |= {"source_hash": source.hash, "tuned": dataset in method.tuned_on}
             entries[spec, dataset] = Entry(method, job, columns | recorded)
     return entries

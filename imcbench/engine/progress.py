@@ -26,7 +26,8 @@ class Forecast:
             total[1] += 1
 
     def seconds(self, method: str, dataset: str, guess: float) -> float:
-        total, count = self._seen.get((method, dataset)) or self._seen.get((method, ""), (guess, 1))
+        seen = self._seen.get((method, dataset)) or self._seen.get((method, ""))
+        total, count = seen or (guess, 1)
         return total / count
 
 

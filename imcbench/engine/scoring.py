@@ -19,14 +19,11 @@ class Scorer:
     def __init__(self, asked: Sequence[str]) -> None:
         defaults = [metric for metric in registry.records(Metric).values() if metric.default]
         self.shown = [registry.find(Metric, name) for name in asked] or defaults
+        self.metrics = list(dict.fromkeys([*self.shown, *defaults]))
         self._functions: dict[str, Callable[[Array, Array], float]] = {
-            metric.name: resolve(metric.target) for metric in [*defaults, *self.shown]
+            metric.name: resolve(metric.target) for metric in self.metrics
         }
         self._labels = {name: f"{name}@{_version(f)}" for name, f in self._functions.items()}
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._functions)
 
     def score(
         self, true: Array, predicted: Array, known: dict[str, float] | None = None

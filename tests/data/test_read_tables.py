@@ -96,6 +96,7 @@ def test_excel_files_and_sheets(tmp_path):
         for name, table in tables.items():
             table.to_excel(book, sheet_name=name, index=False, startrow=2, startcol=1)
             table.to_excel(tmp_path / f"files/{name}.xlsx", index=False)
+        pd.DataFrame(["Measured in spring"]).to_excel(book, sheet_name="Read me")
     (tmp_path / "files/~$blood.xlsx").write_text("a lock file")
     for data in read(tmp_path / "book.xlsx"), read(tmp_path / "files"):
         assert_views(data, VIEWS)
@@ -307,3 +308,17 @@ def test_a_file_past_the_limit_is_not_opened(folder, monkeypatch):
 def test_a_table_as_text(folder):
     table = read_table(folder(a="Title\n\nid;n\n007;1,5\n\n8;\n") / "a.csv")
     assert table.to_dict("index") == {4: {"id": "007", "n": "1,5"}, 6: {"id": "8", "n": ""}}
+
+
+def test_columns_can_be_left_out(folder):
+    remarks = per_line(lambda row: row + (",remark" if row.startswith("id") else ",fine"))
+    path = folder(blood=remarks(BLOOD), scan=SCAN, labels=LABELS)
+    with pytest.raises(InputError, match="--drop 'remark'"):
+        read(path)
+    assert_clean(read(path, drop="remark"))
+
+
+def test_a_spreadsheet_error_is_a_reported_gap(tmp_path):
+    pd.DataFrame({"x": [1, "#DIV/0!"], "z": [2, 3]}).to_excel(tmp_path / "a.xlsx", index=False)
+    with pytest.warns(match="row 3, column 1: an error"):
+        assert_views(read(tmp_path), [[[1, 2], [nan, 3]]])

@@ -19,7 +19,7 @@ from imcbench.data.readers.variables import read_variables
 from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
 
-_TABLE_OPTIONS = "categorical columns id_column header_row separator decimal encoding"
+_TABLE_OPTIONS = "categorical drop columns id_column header_row separator decimal encoding"
 _ID_NAME = re.compile(r"(.*[._])?(sample_?)?(ids?|names?|samples)", re.I)
 
 

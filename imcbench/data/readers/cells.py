@@ -71,6 +71,13 @@ def workbook_cells(path: Path) -> dict[str, Array]:
         raise InputError(
             f"{path} cannot be read: it is damaged, locked or no Excel workbook ({error})."
         ) from error
+    for name, sheet in sheets.items():
+        if (errors := np.argwhere(sheet.isna()) + 1).size:
+            warnings.warn(
+                f"{path}, sheet {name!r}, row {errors[0, 0]}, column {errors[0, 1]}: an error such "
+                f"as #N/A or #DIV/0! counts as missing ({len(errors)} in all).",
+                stacklevel=1,
+            )
     return {str(name): _strip(sheet.to_numpy()) for name, sheet in sheets.items() if sheet.size}
 
 

@@ -79,8 +79,8 @@ def _numbers(table: Table, column: int, decimal: str, options: Options) -> Array
         if not _is_gap(cells[row], options):
             name = table.columns[column]
             fix = (
-                "If it marks a gap, add it to --na-values; if the column holds categories, "
-                f"give --categorical {name!r}"
+                "If it marks a gap, add it to --na-values; if the column holds no numbers, give "
+                f"--categorical {name!r} or --drop {name!r}"
             )
             if numbers.is_number(cells[row]):
                 fix = f"The decimal mark is {decimal!r} elsewhere; --decimal sets it"

@@ -75,7 +75,9 @@ def _id_columns(tables: list[Table], options: Options) -> list[int | None]:
 def _id_column(table: Table, tables: list[Table], options: Options) -> int | None:
     if len(table.columns) == 1:
         return None
-    spoken_for = {c for p in [*options.categorical, options.labels] for c in matching(table, p)}
+    spoken_for = {
+        c for p in [*options.categorical, *options.drop, options.labels] for c in matching(table, p)
+    }
     named = [c for c, name in enumerate(table.columns) if names_ids(name) and c not in spoken_for]
     # Of `patient_id` and `site_id`, the ID is the one that tells rows apart, in every table.
     named = [c for c in named if c == 0 or len(set(table.cells[:, c])) > len(table.rows) / 2]

@@ -24,6 +24,7 @@ class Options:
     views: Sequence[str] = ()
     na_values: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    drop: Sequence[str] = ()
     columns: Sequence[str] = ()
     variables: Sequence[str] = ()
     labels: str = ""

@@ -1,7 +1,10 @@
 """One table: its column names, its cells, and where each is in the file."""
 
+import re
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +19,8 @@ from imcbench.data.readers.options import NONE, Options
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 
+# Names of files and sheets that hold no data.
+PROSE = re.compile(r"(read.?me|licen[cs]e|notes?|codebook)\b.*", re.I)
 _SUMMARIES = frozenset(["total", "totals", "grand total", "sum", "mean", "average"])
 
 
@@ -55,26 +60,36 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     """A table file as text cells, without title and blank rows, indexed by row in the file."""
     if not Path(path).is_file():
         raise InputError(f"There is no file {str(path)!r}.")
-    table, *others = tables_in(Path(path), Options.given(**options))
+    parse, *others = tables_in(Path(path), Options.given(**options)).values()
     if others:
         raise InputError(f"{path} has {len(others) + 1} sheets, where one table is needed.")
+    table = parse()
     table = table.take(~table.blank)
     return pd.DataFrame(table.cells, table.rows, table.columns)
 
 
-def tables_in(path: Path, options: Options) -> list[Table]:
-    """The table in a file, named after it; or those of several sheets, named after the sheets."""
+def tables_in(path: Path, options: Options) -> dict[str, Callable[[], Table]]:
+    """A file's table by the file's name, or its sheets by theirs. Each is parsed when called."""
     if path.suffix.lower() in files.TEXT_SUFFIXES:
-        return [_table(path.stem, str(path), *files.text_cells(path, options), options)]
+        return {
+            path.stem: lambda: _table(
+                path.stem, str(path), *files.text_cells(path, options), options
+            )
+        }
     if path.suffix.lower() not in files.EXCEL_SUFFIXES:
         raise InputError(
             f"{path} is of a kind that cannot be read. Save it as one of "
             f"{', '.join(files.TABLE_SUFFIXES)}, .mat or .npz."
         )
-    sheets = files.workbook_cells(path) or {"": np.empty((0, 0), object)}
+    sheets = {k: v for k, v in files.workbook_cells(path).items() if not PROSE.fullmatch(k)}
+    if not sheets:
+        raise InputError(f"{path} is empty.")
     if len(sheets) == 1:
-        return [_table(path.stem, str(path), *sheets.values(), "", options)]
-    return [_table(name, f"{path}, sheet {name!r}", c, "", options) for name, c in sheets.items()]
+        return {path.stem: partial(_table, path.stem, str(path), *sheets.values(), "", options)}
+    return {
+        name: partial(_table, name, f"{path}, sheet {name!r}", cells, "", options)
+        for name, cells in sheets.items()
+    }
 
 
 def _table(name: str, source: str, raw: Array, separator: str, options: Options) -> Table:

@@ -25,8 +25,9 @@ Columns = tuple[Part, list[int]]
 def read_tables(path: Path, options: Options) -> Draft:
     options.refuse("variables", "indicator", because="it is for .mat and .npz files")
     tables, label_table = find_tables(path, options)
-    _check_categorical(tables, options)
-    parts, ids = join([*tables, label_table] if label_table else tables, options)
+    every_table = [*tables, label_table] if label_table else tables
+    _check_names(every_table, options)
+    parts, ids = join(every_table, options)
     n_samples = 1 + max(int(part.samples.max()) for part in parts)
     label_columns = _label_columns(parts, label_table is not None, options)
     assigned = _assign(parts[: len(tables)], label_columns, options)
@@ -71,9 +72,10 @@ def read_tables(path: Path, options: Options) -> Draft:
     )
 
 
-def _check_categorical(tables: list[Table], options: Options) -> None:
-    for pattern in options.categorical:
-        if not any(pattern == table.name or matching(table, pattern) for table in tables):
+def _check_names(tables: list[Table], options: Options) -> None:
+    for pattern in [*options.categorical, *options.drop]:
+        whole = pattern in options.categorical and pattern in [table.name for table in tables]
+        if not whole and not any(matching(table, pattern) for table in tables):
             raise unknown("column", pattern, {name for t in tables for name in t.columns[:30]})
 
 
@@ -114,6 +116,7 @@ def _assign(parts: list[Part], labels: list[Columns], options: Options) -> dict[
     views = {}
     for part in parts:
         taken = [c for other, columns in labels if other is part for c in columns]
+        taken += [c for pattern in options.drop for c in matching(part.table, pattern)]
         if not (free := [c for c in _free_columns(part) if c not in taken]):
             raise InputError(f"{part.table.source} has no column of features.")
         views[part.table.name] = part, free

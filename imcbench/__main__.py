@@ -1,0 +1,5 @@
+import sys
+
+from imcbench.cli import main
+
+sys.exit(main())

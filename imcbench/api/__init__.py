@@ -1,0 +1,1 @@
+"""What the commands do, as Python functions. They join the engine to the reports."""

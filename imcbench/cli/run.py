@@ -1,0 +1,19 @@
+"""Run methods across datasets, missing rates and seeds, into a leaderboard."""
+
+from argparse import ArgumentParser, Namespace
+
+from imcbench.cli import grid
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    grid.add_arguments(parser)
+    parser.add_argument(
+        "--dry-run", action="store_true", help="show what is stored and what would run, and stop"
+    )
+
+
+def execute(args: Namespace) -> int:
+    from imcbench.api.running import run
+
+    runs = run(dry_run=args.dry_run, **grid.options(args))
+    return int(not args.dry_run and runs["status"].isin(["failed", "timeout"]).any())

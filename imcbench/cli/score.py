@@ -1,0 +1,27 @@
+"""Score labels that other code found on exported masks, and add them to a leaderboard."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from imcbench.cli import grid
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "predictions",
+        type=Path,
+        metavar="LABELS",
+        help="a .mat, .npz or table: one column per seed",
+    )
+    parser.add_argument(
+        "--masks", required=True, metavar="FILE", help="the file from `imcbench masks`"
+    )
+    parser.add_argument("--name", required=True, help="the method's name in the leaderboard")
+    grid.add_arguments(parser, ["datasets", "seeds", "metrics", "preset", "clusters", "out"])
+
+
+def execute(args: Namespace) -> int:
+    from imcbench.api.exchange import score_external
+
+    score_external(args.predictions, args.name, grid.options(args))
+    return 0

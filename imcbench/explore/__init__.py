@@ -1,0 +1,1 @@
+"""For someone with data and no benchmark in mind: look at it, and cluster it."""

@@ -1,0 +1,144 @@
+"""The files that `imcbench cluster` writes."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+from imcbench.data.container import MultiViewData
+from imcbench.data.download import data_folder
+from imcbench.data.loading import find_dataset
+from imcbench.data.readers.folder import table_files
+from imcbench.data.views import Array
+from imcbench.errors import InputError
+from imcbench.explore.result import Clustering
+from imcbench.files import write_atomically
+from imcbench.text import spreadsheet_safe
+
+_TABLES = (".csv", ".tsv", ".xlsx")
+_PICTURES = (".png", ".svg", ".pdf")
+_EXCEL_ROWS, _EXCEL_COLUMNS = 2**20, 2**14
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    """Where results go. `filled` is a folder, which gets a table per view like that of `labels`."""
+
+    labels: Path
+    embedding: Path | None = None
+    filled: Path | None = None
+    plot: Path | None = None
+
+    def check(self, dataset: str | Path, data: MultiViewData) -> None:
+        """Refuse, before any work is done, what could not be written or would harm the input."""
+        tables = [self.labels, *filter(None, [self.embedding]), *self._filled(data.view_names)]
+        paths = [*tables, *filter(None, [self.plot])]
+        inputs, folder = _inputs(dataset)
+        for path in paths:
+            if path.exists() and any(map(path.samefile, inputs)):
+                raise InputError(
+                    f"{path} is an input, and is never overwritten. Name another file."
+                )
+            _check_writable(path, _TABLES if path in tables else _PICTURES)
+        for path in tables[1:]:
+            if folder and path.resolve().parent == folder.resolve():
+                raise InputError(
+                    f"{path} would be read as a view next time. Put it outside {folder}."
+                )
+        resolved = [str(path.resolve()).casefold() for path in paths]
+        if twice := [p for p, key in zip(paths, resolved, strict=True) if resolved.count(key) > 1]:
+            raise InputError(f"{twice[0]} is named for two outputs.")
+
+    def write(self, result: Clustering) -> list[Path]:
+        """Write the files, the labels first, and return their paths."""
+        written = [_write_table(self.labels, result.table())]
+        if self.embedding:
+            written.append(_write_table(self.embedding, _with_ids(result, result.embedding(), "e")))
+        if paths := self._filled(result.data.view_names):
+            names = result.data.feature_names
+            for path, view, columns in zip(paths, result.filled(), names, strict=True):
+                written.append(_write_table(path, _with_ids(result, view, "x", columns)))
+        if self.plot:
+            from imcbench.explore.plot import plot
+
+            written.append(_write(self.plot, plot(result, self.plot.suffix[1:].lower())))
+        return written
+
+    def _filled(self, view_names: Sequence[str]) -> list[Path]:
+        names = [re.sub(r"[^\w -]", "_", name) + self.labels.suffix for name in view_names]
+        return [self.filled / name for name in names] if self.filled else []
+
+
+def _inputs(dataset: str | Path) -> tuple[list[Path], Path | None]:
+    """The files that a dataset is read from, and their folder if that is the dataset."""
+    record = find_dataset(dataset)
+    if "path" not in record.params:
+        return [data_folder() / file.path for file in record.files], None
+    path = Path(record.params["path"])
+    return (table_files(path), path) if path.is_dir() else ([path], None)
+
+
+def _check_writable(path: Path, suffixes: Sequence[str]) -> None:
+    if path.is_dir() or path.suffix.lower() not in suffixes:
+        raise InputError(f"{path} must be a file whose name ends in {', '.join(suffixes)}.")
+    nearest = next(parent for parent in path.resolve().parents if parent.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"{path} cannot be written: {nearest} is no folder that allows it.")
+
+
+def _with_ids(
+    result: Clustering, values: Array, prefix: str, names: Sequence[str] | None = None
+) -> pd.DataFrame:
+    numbered = [f"{prefix}{number + 1}" for number in range(values.shape[1])]
+    table = pd.DataFrame(values, columns=list(names or numbered))
+    table.insert(0, "id", result.ids, allow_duplicates=True)
+    return table
+
+
+def _write_table(path: Path, table: pd.DataFrame) -> Path:
+    """The table's first column and its header are the user's text."""
+    if path.suffix.lower() == ".xlsx":
+        return _write(path, _workbook(path, table))
+    safe = table.set_axis(range(table.shape[1]), axis=1)
+    safe[0] = safe[0].map(spreadsheet_safe)
+    separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    layout = {"sep": separator, "index": False, "lineterminator": "\n"}
+    header = pd.DataFrame(columns=list(map(spreadsheet_safe, table.columns))).to_csv(**layout)
+    # Quotes mark 007 as text, for the readers that heed them.
+    rows = safe.to_csv(header=False, quoting=csv.QUOTE_NONNUMERIC, **layout)
+    return _write(path, (header + rows).encode())
+
+
+def _workbook(path: Path, table: pd.DataFrame) -> bytes:
+    if len(table) >= _EXCEL_ROWS or table.shape[1] > _EXCEL_COLUMNS:
+        raise InputError(f"{path}: a table of {table.shape} is too large for Excel. Use .csv.")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def text(value: str) -> object:
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+        cell.data_type, cell.number_format = "s", "@"  # never a formula, even after an edit
+        return cell
+
+    sheet.append(list(map(text, table.columns)))
+    for name, *values in table.itertuples(index=False, name=None):
+        sheet.append([text(name), *values])
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def _write(path: Path, content: bytes) -> Path:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, content)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+    return path

@@ -1,0 +1,57 @@
+"""A picture of the clusters and their gaps."""
+
+import io
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from sklearn.decomposition import PCA
+
+from imcbench.explore.result import Clustering
+
+_UNSTABLE = 0.75
+_MOST_NAMED = 20
+
+
+def plot(result: Clustering, file_format: str) -> bytes:
+    """The embedding's two principal components, beside each cluster's missing values by view."""
+    figure = Figure(figsize=(10, 4.5), layout="constrained")
+    left, right = figure.subplots(1, 2, width_ratios=[3, 2])
+    _scatter(left, result)
+    _gaps(right, result)
+    figure.savefig(buffer := io.BytesIO(), format=file_format, dpi=130)
+    return buffer.getvalue()
+
+
+def _scatter(axes: Axes, result: Clustering) -> None:
+    # A column of zeros lets an embedding of one dimension be drawn too.
+    padded = np.pad(result.embedding(), ((0, 0), (0, 1)))
+    points = PCA(2, random_state=0).fit_transform(padded)
+    colours = colormaps["tab10" if result.n_clusters <= 10 else "tab20"]
+    size = np.clip(3000 / len(points), 3, 30)
+    for cluster in range(result.n_clusters):
+        members, colour = result.labels == cluster, colours(cluster % colours.N)
+        steady = members & (result.stability >= _UNSTABLE)
+        axes.scatter(*points[steady].T, size, color=colour, label=f"{cluster} ({members.sum():,})")
+        axes.scatter(*points[members & ~steady].T, size, facecolors="none", edgecolors=[colour])
+    if result.n_clusters <= _MOST_NAMED:
+        axes.legend(
+            title="cluster (samples)", loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+        )
+    axes.set(xlabel="first principal component", ylabel="second", xticks=[], yticks=[])
+    axes.set_title(f"Samples (hollow: stability under {_UNSTABLE})")
+
+
+def _gaps(axes: Axes, result: Clustering) -> None:
+    missing = np.column_stack([np.isnan(view).mean(axis=1) for view in result.data.views])
+    shares = np.array([missing[result.labels == c].mean(axis=0) for c in range(result.n_clusters)])
+    axes.imshow(shares, cmap="Greys", vmin=0, vmax=1, aspect="auto")
+    names = result.data.view_names
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right", parse_math=False)
+    if max(shares.shape) <= _MOST_NAMED:
+        axes.set_yticks(range(len(shares)))
+        for (row, column), share in np.ndenumerate(shares):
+            colour = "white" if share > 0.5 else "black"
+            axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour)
+    axes.set(ylabel="cluster", title="Missing values")

@@ -1,0 +1,128 @@
+"""Clusters of someone's data, with the evidence for them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imcbench.data.container import MultiViewData
+from imcbench.data.prepare import fill, scale
+from imcbench.data.readers.folder import RESULT_COLUMNS
+from imcbench.data.views import Array
+from imcbench.explore.traits import traits
+from imcbench.explore.trust import beats_shuffling
+from imcbench.methods import prepare
+from imcbench.records import Method
+
+_FOLLOWS_GAPS = 0.6
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Clustering:
+    """What `imcbench.cluster` returns. `str()` gives the summary for people.
+
+    Attributes:
+        estimator: the fitted estimator.
+        chosen_by: what picked the number of clusters, if the caller did not.
+        labels: each sample's cluster, from 0 for the largest.
+        stability: for each sample, the share of subsamples in which it kept its cluster.
+        overall_stability: the mean ARI between the clusters and those of the subsamples.
+        shuffled_stability: the same, for each of several copies with shuffled columns.
+        gap_correlation: per cluster, how well the gaps alone tell who is in it, from 0 to 1.
+    """
+
+    data: MultiViewData
+    method: Method
+    estimator: Any
+    n_asked: int
+    chosen_by: str
+    labels: Array
+    stability: Array
+    overall_stability: float
+    shuffled_stability: list[float]
+    gap_correlation: list[float]
+
+    @property
+    def n_clusters(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def ids(self) -> list[str]:
+        """The samples' IDs, or else their numbers from 1."""
+        ids = range(1, len(self.labels) + 1) if self.data.ids is None else self.data.ids
+        return [str(name) for name in ids]
+
+    @property
+    def doubts(self) -> list[str]:
+        """Reasons not to trust the clusters."""
+        doubts = []
+        if self.n_clusters == 1:
+            doubts.append("All samples are in one cluster.")
+        elif not beats_shuffling(self.overall_stability, self.shuffled_stability):
+            doubts.append(
+                "The clusters are no more stable than on shuffled columns "
+                f"({self._stabilities()}), so they may be noise."
+            )
+        if 1 < self.n_clusters < self.n_asked:
+            doubts.append(f"Only {self.n_clusters} of the {self.n_asked} clusters have samples.")
+        for cluster, correlation in enumerate(self.gap_correlation):
+            if correlation >= _FOLLOWS_GAPS:
+                doubts.append(
+                    f"Cluster {cluster} follows the pattern of gaps: which values are missing "
+                    f"tells who is in it (correlation {correlation:.2f})."
+                )
+        return doubts
+
+    @property
+    def recovers(self) -> bool:
+        """Whether the method itself can fill the gaps, in the data's own units."""
+        unprepared = not self.method.scaled and self.method.gaps == "entries"
+        return hasattr(self.estimator, "recover") and unprepared
+
+    def table(self) -> pd.DataFrame:
+        """A row per sample, in input order: `id`, `cluster` and `stability`."""
+        columns = dict(zip(RESULT_COLUMNS, (self.labels, self.stability.round(3)), strict=True))
+        return pd.DataFrame({"id": self.ids, **columns})
+
+    def traits(self) -> pd.DataFrame:
+        """The features that set each cluster apart most."""
+        return traits(self.data, self.labels)
+
+    def embedding(self) -> Array:
+        """The method's coordinates for each sample, or else the scaled and filled views."""
+        embedding = getattr(self.estimator, "embedding_", None)
+        return np.hstack(fill(scale(self.data.views))) if embedding is None else embedding
+
+    def filled(self) -> list[Array]:
+        """The views without gaps: by the method if it `recovers`, or else by cluster means."""
+        views = self.data.views
+        if self.recovers:
+            guesses = self.estimator.recover(prepare(self.method, views))
+        else:
+            guesses = [pd.DataFrame(v).groupby(self.labels).transform("mean") for v in views]
+        return fill([np.where(np.isnan(v), g, v) for v, g in zip(views, guesses, strict=True)])
+
+    def __str__(self) -> str:
+        chosen = f", a number chosen by {self.chosen_by}" if self.chosen_by else ""
+        lines = [
+            f"{self.method.name} put {len(self.labels):,} samples in {self.n_clusters} "
+            f"clusters{chosen}.",
+            f"Agreement with subsamples (ARI): {self._stabilities()} by chance.",
+        ]
+        table = self.traits()
+        for cluster in range(self.n_clusters):
+            members = self.stability[self.labels == cluster]
+            lines += [
+                "",
+                f"Cluster {cluster}: {len(members):,} samples, stability {members.mean():.2f}",
+            ]
+            lines += [
+                f"  {'higher' if t.difference > 0 else 'lower'} {t.feature} ({t.view}): "
+                f"mean {t.mean:.4g}, others {t.mean_of_others:.4g}"
+                for t in table[table["cluster"] == cluster].itertuples()
+            ]
+        return "\n".join(lines)
+
+    def _stabilities(self) -> str:
+        return f"{self.overall_stability:.2f}, against {np.mean(self.shuffled_stability):.2f}"

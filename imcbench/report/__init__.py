@@ -1,0 +1,1 @@
+"""From runs.csv to a leaderboard: runs_file → entries → ranking → leaderboard."""

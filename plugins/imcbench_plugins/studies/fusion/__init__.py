@@ -1,0 +1,1 @@
+"""The experiments of the fusion-penalty paper, and its guarantee."""
