@@ -38,7 +38,6 @@ RECORDS = [
         memory=_linear_memory,
         cost=1.5,
         tuned_on=_TUNED_ON,
-        default=True,
     ),
     Method(
         name="fusion-all-pairs",

@@ -61,7 +61,8 @@ def _approximate(points: Array, k: int, queries: Array) -> tuple[Array, Array]:
     """An inverted file. Unlike a graph index, it is built the same on any number of threads."""
     import faiss
 
-    index = faiss.index_factory(points.shape[1], f"IVF{len(points) // CELL},Flat")
+    width = points.shape[1]
+    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(width), width, len(points) // CELL)
     index.cp.max_points_per_centroid = 50
     index.nprobe = PROBES
     index.train(points)
