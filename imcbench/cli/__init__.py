@@ -17,7 +17,7 @@ from typing import NoReturn
 
 from imcbench.errors import InputError, unknown
 
-COMMANDS = ["run", "list", "report", "study", "inspect", "masks", "score"]
+COMMANDS = ["run", "list", "report", "study", "inspect", "cluster", "masks", "score"]
 INTERRUPTED = 130
 
 

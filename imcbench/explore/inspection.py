@@ -88,11 +88,11 @@ def inspect(source: Source, /, **options: Any) -> Inspection:
     data = as_data(source, **options)
     present = presence(data.views)
     names = np.array(data.view_names)
-    classes = ([], []) if data.labels is None else np.unique(data.labels, return_counts=True)
+    classes = Counter([] if data.labels is None else data.labels.tolist())
     return Inspection(
         n_samples=data.n_samples,
         n_classes=data.n_classes,
-        class_sizes={str(name): int(size) for name, size in zip(*classes, strict=True)},
+        class_sizes={str(name): classes[name] for name in sorted(classes)},
         first_ids=[] if data.ids is None else [str(name) for name in data.ids[:3]],
         view_names=names.tolist(),
         view_dims=data.view_dims,

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from openpyxl import Workbook
@@ -15,12 +16,12 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from imcbench.data.container import MultiViewData
 from imcbench.data.download import data_folder
-from imcbench.data.loading import find_dataset
 from imcbench.data.readers.folder import table_files
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.explore.result import Clustering
 from imcbench.files import write_atomically
+from imcbench.records import Dataset
 from imcbench.text import spreadsheet_safe
 
 _TABLES = (".csv", ".tsv", ".xlsx")
@@ -37,7 +38,7 @@ class Outputs:
     filled: Path | None = None
     plot: Path | None = None
 
-    def check(self, dataset: str | Path, data: MultiViewData) -> None:
+    def check(self, dataset: Dataset, data: MultiViewData) -> None:
         """Refuse, before any work is done, what could not be written or would harm the input."""
         tables = [self.labels, *filter(None, [self.embedding]), *self._filled(data.view_names)]
         paths = [*tables, *filter(None, [self.plot])]
@@ -77,9 +78,8 @@ class Outputs:
         return [self.filled / name for name in names] if self.filled else []
 
 
-def _inputs(dataset: str | Path) -> tuple[list[Path], Path | None]:
+def _inputs(record: Dataset) -> tuple[list[Path], Path | None]:
     """The files that a dataset is read from, and their folder if that is the dataset."""
-    record = find_dataset(dataset)
     if "path" not in record.params:
         return [data_folder() / file.path for file in record.files], None
     path = Path(record.params["path"])
@@ -110,7 +110,7 @@ def _write_table(path: Path, table: pd.DataFrame) -> Path:
     safe = table.set_axis(range(table.shape[1]), axis=1)
     safe[0] = safe[0].map(spreadsheet_safe)
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
-    layout = {"sep": separator, "index": False, "lineterminator": "\n"}
+    layout: dict[str, Any] = {"sep": separator, "index": False, "lineterminator": "\n"}
     header = pd.DataFrame(columns=list(map(spreadsheet_safe, table.columns))).to_csv(**layout)
     # Quotes mark 007 as text, for the readers that heed them.
     rows = safe.to_csv(header=False, quoting=csv.QUOTE_NONNUMERIC, **layout)
@@ -137,7 +137,6 @@ def _workbook(path: Path, table: pd.DataFrame) -> bytes:
 
 def _write(path: Path, content: bytes) -> Path:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, content)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from error

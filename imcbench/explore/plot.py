@@ -27,14 +27,15 @@ def plot(result: Clustering, file_format: str) -> bytes:
 def _scatter(axes: Axes, result: Clustering) -> None:
     # A column of zeros lets an embedding of one dimension be drawn too.
     padded = np.pad(result.embedding(), ((0, 0), (0, 1)))
-    points = PCA(2, random_state=0).fit_transform(padded)
+    x, y = PCA(2, random_state=0).fit_transform(padded).T
     colours = colormaps["tab10" if result.n_clusters <= 10 else "tab20"]
-    size = np.clip(3000 / len(points), 3, 30)
+    size = np.clip(3000 / len(x), 3, 30)
     for cluster in range(result.n_clusters):
         members, colour = result.labels == cluster, colours(cluster % colours.N)
-        steady = members & (result.stability >= _UNSTABLE)
-        axes.scatter(*points[steady].T, size, color=colour, label=f"{cluster} ({members.sum():,})")
-        axes.scatter(*points[members & ~steady].T, size, facecolors="none", edgecolors=[colour])
+        hollow = members & (result.stability.per_sample < _UNSTABLE)
+        name = f"{cluster} ({members.sum():,})"
+        axes.scatter(x[members & ~hollow], y[members & ~hollow], size, color=colour, label=name)
+        axes.scatter(x[hollow], y[hollow], size, facecolors="none", edgecolors=[colour])
     if result.n_clusters <= _MOST_NAMED:
         axes.legend(
             title="cluster (samples)", loc="upper left", bbox_to_anchor=(1, 1), frameon=False

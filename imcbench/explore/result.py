@@ -11,7 +11,7 @@ from imcbench.data.prepare import fill, scale
 from imcbench.data.readers.folder import RESULT_COLUMNS
 from imcbench.data.views import Array
 from imcbench.explore.traits import traits
-from imcbench.explore.trust import beats_shuffling
+from imcbench.explore.trust import Stability
 from imcbench.methods import prepare
 from imcbench.records import Method
 
@@ -26,9 +26,7 @@ class Clustering:
         estimator: the fitted estimator.
         chosen_by: what picked the number of clusters, if the caller did not.
         labels: each sample's cluster, from 0 for the largest.
-        stability: for each sample, the share of subsamples in which it kept its cluster.
-        overall_stability: the mean ARI between the clusters and those of the subsamples.
-        shuffled_stability: the same, for each of several copies with shuffled columns.
+        stability: how well the clusters come back in subsamples, `overall` and `per_sample`.
         gap_correlation: per cluster, how well the gaps alone tell who is in it, from 0 to 1.
     """
 
@@ -38,9 +36,7 @@ class Clustering:
     n_asked: int
     chosen_by: str
     labels: Array
-    stability: Array
-    overall_stability: float
-    shuffled_stability: list[float]
+    stability: Stability
     gap_correlation: list[float]
 
     @property
@@ -59,10 +55,9 @@ class Clustering:
         doubts = []
         if self.n_clusters == 1:
             doubts.append("All samples are in one cluster.")
-        elif not beats_shuffling(self.overall_stability, self.shuffled_stability):
+        elif self.stability.like_noise:
             doubts.append(
-                "The clusters are no more stable than on shuffled columns "
-                f"({self._stabilities()}), so they may be noise."
+                f"The clusters are no more stable than noise would be ({self.stability})."
             )
         if 1 < self.n_clusters < self.n_asked:
             doubts.append(f"Only {self.n_clusters} of the {self.n_asked} clusters have samples.")
@@ -82,8 +77,8 @@ class Clustering:
 
     def table(self) -> pd.DataFrame:
         """A row per sample, in input order: `id`, `cluster` and `stability`."""
-        columns = dict(zip(RESULT_COLUMNS, (self.labels, self.stability.round(3)), strict=True))
-        return pd.DataFrame({"id": self.ids, **columns})
+        values = self.labels, self.stability.per_sample.round(3)
+        return pd.DataFrame({"id": self.ids, **dict(zip(RESULT_COLUMNS, values, strict=True))})
 
     def traits(self) -> pd.DataFrame:
         """The features that set each cluster apart most."""
@@ -108,21 +103,17 @@ class Clustering:
         lines = [
             f"{self.method.name} put {len(self.labels):,} samples in {self.n_clusters} "
             f"clusters{chosen}.",
-            f"Agreement with subsamples (ARI): {self._stabilities()} by chance.",
+            f"Stability under subsampling (ARI): {self.stability}.",
         ]
-        table = self.traits()
+        found = self.traits().to_dict("records")
         for cluster in range(self.n_clusters):
-            members = self.stability[self.labels == cluster]
+            members = self.stability.per_sample[self.labels == cluster]
+            tested = f", stability {members.mean():.2f}" if self.stability.shuffled else ""
+            lines += ["", f"Cluster {cluster}: {len(members):,} samples{tested}"]
             lines += [
-                "",
-                f"Cluster {cluster}: {len(members):,} samples, stability {members.mean():.2f}",
-            ]
-            lines += [
-                f"  {'higher' if t.difference > 0 else 'lower'} {t.feature} ({t.view}): "
-                f"mean {t.mean:.4g}, others {t.mean_of_others:.4g}"
-                for t in table[table["cluster"] == cluster].itertuples()
+                f"  {'higher' if t['difference'] > 0 else 'lower'} {t['feature']} ({t['view']}): "
+                f"mean {t['mean']:.4g}, others {t['mean_of_others']:.4g}"
+                for t in found
+                if t["cluster"] == cluster
             ]
         return "\n".join(lines)
-
-    def _stabilities(self) -> str:
-        return f"{self.overall_stability:.2f}, against {np.mean(self.shuffled_stability):.2f}"

@@ -1,6 +1,7 @@
 """Reasons to trust or doubt clusters that have no labels to be scored against."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,51 +21,50 @@ _SUBSAMPLES_PER_SHUFFLE = 2
 _MAX_GAP_COLUMNS = 500
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Stability:
-    """Mean ARI with the clusters of subsamples, and how often each sample kept its cluster."""
+    """How well clusters come back when subsamples are clustered afresh. NaN means untested.
+
+    Attributes:
+        overall: the mean ARI between the clusters and those of the subsamples.
+        per_sample: the share of its subsamples in which each sample kept its cluster.
+        shuffled: `overall` for copies of the data with the same gaps and shuffled columns.
+    """
 
     overall: float
     per_sample: Array
+    shuffled: list[float]
+
+    @property
+    def like_noise(self) -> bool:
+        """Whether it fails to lead the shuffled copies by 0.1 and by two standard deviations.
+
+        Where those are very stable themselves, halfway from them to 1 is enough.
+        """
+        if not self.shuffled:
+            return False
+        mean, margin = np.mean(self.shuffled), max(0.1, 2 * float(np.std(self.shuffled, ddof=1)))
+        return bool(self.overall <= mean + min(margin, (1 - mean) / 2))
+
+    def __str__(self) -> str:
+        if not self.shuffled:
+            return "not tested"
+        return f"{self.overall:.2f}, against {np.mean(self.shuffled):.2f} on shuffled columns"
 
 
 def stability(
     fit: Fit, views: Views, labels: Array, subsamples: int, rng: np.random.Generator
 ) -> Stability:
-    """Cluster subsamples afresh. One that the method cannot cluster agrees in nothing."""
-    agreements, kept, drawn = [], np.zeros(len(labels)), np.zeros(len(labels))
-    for rows in _subsamples(len(labels), subsamples, rng):
-        drawn[rows] += 1
-        try:
-            found = fit([view[rows] for view in views], _seed(rng))
-        except NotApplicable:
-            agreements.append(0.0)
-            continue
-        agreements.append(adjusted_rand_score(labels[rows], found))
-        kept[rows] += _renamed(found, labels[rows]) == labels[rows]
-    return Stability(float(np.mean(agreements)), kept / drawn)
+    if not subsamples:
+        return Stability(np.nan, np.full(len(labels), np.nan), [])
+    overall, per_sample = _agreement(fit, views, labels, subsamples, rng)
+    shuffled = [_shuffled_agreement(fit, views, rng) for _ in range(_n_shuffles(subsamples))]
+    return Stability(overall, per_sample, shuffled)
 
 
-def shuffled_stabilities(
-    fit: Fit, views: Views, shuffles: int, rng: np.random.Generator
-) -> list[float]:
-    """The stability of data with the same columns and gaps, but no link between columns."""
-    found = []
-    for _ in range(shuffles):
-        shuffled = [_shuffle_columns(view, rng) for view in views]
-        try:
-            labels = fit(shuffled, _seed(rng))
-        except NotApplicable:
-            found.append(0.0)
-            continue
-        found.append(stability(fit, shuffled, labels, _SUBSAMPLES_PER_SHUFFLE, rng).overall)
-    return found
-
-
-def beats_shuffling(overall: float, shuffled: list[float]) -> bool:
-    """Whether it is 0.1 and two standard deviations above their mean, or halfway from it to 1."""
-    mean, margin = np.mean(shuffled), max(0.1, 2 * np.std(shuffled, ddof=1))
-    return bool(overall > mean + min(margin, (1 - mean) / 2))
+def n_fits(subsamples: int) -> int:
+    """How often `stability` fits."""
+    return subsamples and subsamples + _n_shuffles(subsamples) * (1 + _SUBSAMPLES_PER_SHUFFLE)
 
 
 def gap_correlations(views: Views, labels: Array) -> list[float]:
@@ -85,6 +85,33 @@ def gap_correlations(views: Views, labels: Array) -> list[float]:
 
 def smallest_subsample(n_samples: int) -> int:
     return n_samples * (PARTS - 1) // PARTS
+
+
+def _agreement(
+    fit: Fit, views: Views, labels: Array, subsamples: int, rng: np.random.Generator
+) -> tuple[float, Array]:
+    """Overall and per sample. A subsample that the method cannot cluster agrees in nothing."""
+    total, kept, drawn = 0.0, np.zeros(len(labels)), np.zeros(len(labels))
+    for rows in _subsamples(len(labels), subsamples, rng):
+        drawn[rows] += 1
+        with suppress(NotApplicable):
+            found = fit([view[rows] for view in views], _seed(rng))
+            total += adjusted_rand_score(labels[rows], found)
+            kept[rows] += _renamed(found, labels[rows]) == labels[rows]
+    return total / subsamples, kept / drawn
+
+
+def _shuffled_agreement(fit: Fit, views: Views, rng: np.random.Generator) -> float:
+    shuffled = [_shuffle_columns(view, rng) for view in views]
+    try:
+        labels = fit(shuffled, _seed(rng))
+    except NotApplicable:
+        return 0.0
+    return _agreement(fit, shuffled, labels, _SUBSAMPLES_PER_SHUFFLE, rng)[0]
+
+
+def _n_shuffles(subsamples: int) -> int:
+    return max(2, subsamples // 2)
 
 
 def _subsamples(n_samples: int, count: int, rng: np.random.Generator) -> Iterator[Array]:

@@ -53,7 +53,7 @@ def text_cells(path: Path, options: Options) -> tuple[Array, str]:
             f"{path} is not a regular table ({error}). Look for a stray separator or quote, "
             "or give --separator."
         ) from error
-    return _strip(frame.to_numpy(object, na_value=None)), separator
+    return _strip(np.where(frame.isna(), np.array(None), frame)), separator
 
 
 def workbook_cells(path: Path) -> dict[str, Array]:

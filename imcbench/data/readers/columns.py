@@ -38,7 +38,8 @@ def features(
     categorical = categorical_columns(table, options)
     numeric = [column for column in columns if column not in categorical]
     decimal = options.decimal or _decimal_mark(table, numeric)
-    blocks, names, origins = [], [], []
+    blocks, origins = [], []
+    names: list[str] = []
     for column in columns:
         name = table.columns[column] or str(column + 1)
         if column in categorical:
@@ -75,7 +76,7 @@ def _is_gap(text: str, options: Options) -> bool:
 def _numbers(table: Table, column: int, decimal: str, options: Options) -> Array:
     cells = table.cells[:, column]
     values = numbers.parse_column(cells, decimal)
-    for row in np.flatnonzero(np.isnan(values)):
+    for row in np.flatnonzero(np.isnan(values)).tolist():
         if not _is_gap(cells[row], options):
             name = table.columns[column]
             fix = (

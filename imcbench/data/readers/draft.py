@@ -78,7 +78,7 @@ class Draft:
             if np.ptp(view[rows, column]) == 0:
                 code = f"{view[rows[0], column]:g}"
                 warnings.warn(
-                    f"{self.cell(v, rows[0], column)}: {code} counts as a number. "
+                    f"{self.cell(v, rows[0], int(column))}: {code} counts as a number. "
                     f"If it stands for a missing value, give --na-values {code}.",
                     stacklevel=1,
                 )

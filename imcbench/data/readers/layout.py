@@ -67,7 +67,7 @@ class Search:
         )
 
     def _given(self) -> list[Layout]:
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for name in self.options.variables:
             if name not in self.variables:
                 raise unknown(f"variable in {self.path}:", name, self.variables)

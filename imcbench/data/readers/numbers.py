@@ -22,7 +22,7 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _TO_PLAIN = {
     decimal: str.maketrans(f"−{decimal}", "-.", grouping + _SPACES)
-    for decimal, grouping in [".,", ",."]
+    for decimal, grouping in [(".", ","), (",", ".")]
 }
 
 

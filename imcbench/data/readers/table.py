@@ -85,7 +85,7 @@ def tables_in(path: Path, options: Options) -> dict[str, Callable[[], Table]]:
     if not sheets:
         raise InputError(f"{path} is empty.")
     if len(sheets) == 1:
-        return {path.stem: partial(_table, path.stem, str(path), *sheets.values(), "", options)}
+        return {path.stem: partial(_table, path.stem, str(path), sheets.popitem()[1], "", options)}
     return {
         name: partial(_table, name, f"{path}, sheet {name!r}", cells, "", options)
         for name, cells in sheets.items()

@@ -100,8 +100,8 @@ def _label_columns(parts: list[Part], has_label_table: bool, options: Options) -
     if options.labels not in ("", NONE) and not given:
         tables = [part.table.name for part in parts]
         if not has_label_table or tables[-1] not in (options.labels, Path(options.labels).stem):
-            columns = [name for part in parts for name in part.table.columns[:30]]
-            raise unknown("table or column of labels", options.labels, {*tables, *columns})
+            names = [name for part in parts for name in part.table.columns[:30]]
+            raise unknown("table or column of labels", options.labels, {*tables, *names})
     return [entry for entry in found if entry not in given] + given
 
 

@@ -23,10 +23,10 @@ def hide(
     # Summed as whole numbers, so that the order of addition cannot matter.
     steps = np.nan_to_num(quantiles(views[driver]), nan=0.5) * _STEPS
     height = steps.astype(np.int64).sum(axis=1, keepdims=True).astype(float)
-    complete = presence(views).all(axis=1)
-    priority = uniform(rng, len(complete)) / weights(height, ratio)[:, 0]
+    n_samples, complete = len(views[0]), presence(views).all(axis=1)
+    priority = uniform(rng, n_samples) / weights(height, ratio)[:, 0]
     chosen = lowest(np.where(complete, priority, np.inf), share_of(complete.sum(), rate))
-    lost = np.zeros((len(complete), len(views) - 1), bool)
+    lost = np.zeros((n_samples, len(views) - 1), bool)
     while len(views) > 1 and (redraw := ~lost.any(axis=1)).any():
         lost[redraw] = uniform(rng, redraw.sum(), len(views) - 1) < 0.5
     return list(np.insert(lost, driver, False, axis=1).T & chosen)

@@ -11,10 +11,10 @@ def hide(views: Views, rate: float, rng: np.random.Generator) -> list[Array]:
 
     Each keeps a uniformly drawn, non-empty, proper subset of its views.
     """
-    complete = presence(views).all(axis=1)
-    priority = np.where(complete, uniform(rng, len(complete)), np.inf)
+    n_samples, complete = len(views[0]), presence(views).all(axis=1)
+    priority = np.where(complete, uniform(rng, n_samples), np.inf)
     chosen = lowest(priority, share_of(complete.sum(), rate))
-    lost = np.zeros((len(complete), len(views)), bool)
+    lost = np.zeros((n_samples, len(views)), bool)
     # Subsets are drawn for all samples, so that a sample loses the same views at every rate.
     while len(views) > 1 and (redraw := lost.all(axis=1) | ~lost.any(axis=1)).any():
         lost[redraw] = uniform(rng, redraw.sum(), len(views)) < 0.5

@@ -1,0 +1,78 @@
+"""Cluster a file, folder or dataset, and say how far the clusters can be trusted."""
+
+import warnings
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from imcbench.cli import reading
+from imcbench.cli.values import parse_params, parse_value
+from imcbench.errors import unknown
+
+_OUTPUTS = {
+    "embedding": ("FILE", "also write each sample's coordinates, as a table"),
+    "filled": ("DIR", "also write the views with their gaps filled, a table each"),
+    "plot": ("FILE", "also draw the clusters and their gaps: .png, .svg or .pdf"),
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("path", metavar="PATH", help="a file, a folder of tables or a dataset")
+    add("--clusters", required=True, type=parse_value, metavar="K|auto", help="how many")
+    add("--out", required=True, type=Path, metavar="FILE", help="the labels: .csv, .tsv or .xlsx")
+    for name, (metavar, text) in _OUTPUTS.items():
+        add(f"--{name}", type=Path, metavar=metavar, help=text)
+    add("--method", metavar="NAME", help="a name, module:Class or file.py:Class")
+    add("--preset", default="fast", metavar="fast|paper", help="its budget (default: fast)")
+    add(
+        "--param",
+        action="append",
+        metavar="NAME.KEY=VALUE",
+        help="a parameter of the method or dataset; may be repeated",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="of the method and the subsamples")
+    add(
+        "--subsamples",
+        type=int,
+        default=10,
+        metavar="N",
+        help="how many test the clusters' stability (default: 10); 0 skips the test",
+    )
+    reading.add_arguments(parser)
+
+
+def execute(args: Namespace) -> int:
+    from imcbench.data.loading import find_dataset, load_record
+    from imcbench.explore.clustering import cluster
+    from imcbench.explore.fitting import choose_method
+    from imcbench.explore.outputs import Outputs
+
+    dataset, method = find_dataset(args.path), choose_method(args.method)
+    params = _params_of([dataset.name, method.name], args.param)
+    data = load_record(dataset, **reading.options(args) | params[dataset.name])
+    outputs = Outputs(labels=args.out, **{name: getattr(args, name) for name in _OUTPUTS})
+    outputs.check(dataset, data)
+    result = cluster(
+        data,
+        args.clusters,
+        method=args.method,
+        preset=args.preset,
+        params=params[method.name],
+        seed=args.seed,
+        subsamples=args.subsamples,
+    )
+    written = outputs.write(result)
+    print(f"{result}\n\nWrote {', '.join(map(str, written))}.", flush=True)
+    if args.filled and not result.recovers:
+        print(f"{method.name} does not fill gaps itself, so they hold their cluster's mean.")
+    for doubt in result.doubts:
+        warnings.warn(doubt, stacklevel=1)
+    return 0
+
+
+def _params_of(names: list[str], assignments: list[str] | None) -> dict[str, dict[str, Any]]:
+    params = parse_params(assignments)
+    if strays := [name for name in params if name not in names]:
+        raise unknown("name in --param:", strays[0], names)
+    return {name: params.get(name, {}) for name in names}
