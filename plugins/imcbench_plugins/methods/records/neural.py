@@ -25,4 +25,16 @@ RECORDS = [
         cost=16,
         tuned_on=["scene-15", "landuse-21"],
     ),
+    Method(
+        name="dcca",
+        target="imcbench_plugins.methods.dcca:DCCA",
+        summary="two networks with maximally correlated outputs, on mean-filled views",
+        citation="Andrew, Arora, Bilmes & Livescu, ICML 2013",
+        presets={"fast": {"hidden_size": 256, "max_steps": 300}},
+        min_views=2,
+        max_views=2,
+        gaps="none",
+        accelerated=True,
+        cost=5,
+    ),
 ]
