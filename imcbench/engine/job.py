@@ -56,3 +56,7 @@ class Result:
     output: str = ""
     scores: dict[str, float] = field(default_factory=dict)
     arrays: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def broke(self) -> bool:
+        return self.status in ("failed", "timeout")

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Generator, Sequence
-from contextlib import closing
 
 from joblib import Parallel, delayed
 
@@ -11,16 +10,25 @@ from imcbench.engine.job import Limits, Result
 from imcbench.engine.workers.pool import Pool
 
 
-def run_locally(
-    runs: Sequence[Run], limits: Limits, jobs: int
-) -> Generator[tuple[Run, Result], None, None]:
-    """Yield results as they finish. Joblib's threads only supervise, so no fault reaches them."""
+class Machine:
+    """This machine's workers. Closing it ends their fits."""
 
-    def supervise(run: Run) -> tuple[Run, Result]:
+    def __init__(self, jobs: int, limits: Limits) -> None:
+        self.jobs = jobs
+        self._pool = Pool(limits)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def run(self, runs: Sequence[Run]) -> Generator[tuple[Run, Result], None, None]:
+        """Yield results as they finish. Joblib's threads only supervise: no fault reaches them."""
+        parallel = Parallel(
+            self.jobs, backend="threading", batch_size=1, return_as="generator_unordered"
+        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="joblib")  # it objects to being stopped early
+            yield from parallel(delayed(self._supervise)(run) for run in runs)
+
+    def _supervise(self, run: Run) -> tuple[Run, Result]:
         assert run.case.data is not None and run.case.mask is not None
-        return run, pool.run(run.job, run.case.data.views.get(), run.case.mask.get())
-
-    parallel = Parallel(jobs, backend="threading", batch_size=1, return_as="generator_unordered")
-    with warnings.catch_warnings(), closing(Pool(limits)) as pool:
-        warnings.filterwarnings("ignore", module="joblib")  # it objects to being stopped early
-        yield from parallel(delayed(supervise)(run) for run in runs)
+        return run, self._pool.run(run.job, run.case.data.views.get(), run.case.mask.get())

@@ -42,7 +42,7 @@ def duration(seconds: float) -> str:
 
 @contextmanager
 def progress_bar(
-    runs: Sequence[Run], forecast: Forecast, jobs: int
+    runs: Sequence[Run], forecast: Forecast, jobs: Callable[[], int]
 ) -> Iterator[Callable[[Run], None]]:
     """Gives a function to call with each finished run. A log file gets a line now and then."""
     console, waiting = Console(stderr=True), Counter(map(kind_of, runs))
@@ -56,7 +56,7 @@ def progress_bar(
 
     def remaining() -> str:
         seconds = sum(forecast.seconds(*kind) * count for kind, count in waiting.items())
-        return f"about {duration(seconds / max(1, min(jobs, waiting.total())))} remaining"
+        return f"about {duration(seconds / max(1, min(jobs(), waiting.total())))} remaining"
 
     def advance(run: Run) -> None:
         nonlocal logged

@@ -1,20 +1,23 @@
 """A grid and its store: what is known already, running the rest, and a row for each run."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
-from typing import Any, Self
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Self
 
 from imcbench.engine.grid import Run, plan
 from imcbench.engine.hashes import canonical
 from imcbench.engine.job import Limits, Result
-from imcbench.engine.local import run_locally
+from imcbench.engine.local import Machine
 from imcbench.engine.options import Options
 from imcbench.engine.progress import Forecast, kind_of, progress_bar
 from imcbench.engine.scoring import Scorer
 from imcbench.engine.shelf import Shelf
 from imcbench.engine.store import Store, is_final
-from imcbench.files import write_atomically
+from imcbench.errors import InputError
+
+if TYPE_CHECKING:
+    from imcbench.engine.remote import Cluster
 
 Row = dict[str, Any]
 CELL = ["dataset", "masking", "rate", "seed", "method", "preset"]
@@ -34,35 +37,38 @@ class Session:
 
     def __enter__(self) -> Self:
         self._shelf = Shelf()
+        try:
+            self._plan()
+        except BaseException:
+            self._shelf.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._shelf.close()
+
+    def _plan(self) -> None:
         self.runs = plan(self.options, self._shelf, self._keep)
         # Cells with one key, such as a rate that hides nothing and rate 0, are one fit.
         needed = {r.key: r for run in self.runs for r in (run.reference, run) if r and r.key}
-        self.pending = []
+        self.pending: list[Run] = []
         for key, run in needed.items():
             result = self.store.get(key)
             if result and is_final(result, self.options.timeout):
                 self._outcomes[key] = self._outcome(run, result)
             else:
                 self.pending.append(run)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._shelf.close()
 
     def execute(self, after_each: Callable[[], None] = lambda: None) -> None:
         if not self.pending:
             return
-        bar = progress_bar(self.pending, self.forecast, self.options.jobs)
-        with closing(self._results()) as results, bar as advance:
+        with (
+            closing(self._backend()) as backend,
+            closing(backend.run(self.pending)) as results,
+            progress_bar(self.pending, self.forecast, lambda: backend.jobs) as advance,
+        ):
             for run, result in results:
-                outcome = self._outcome(run, result)
-                self.store.put(run.key, result, {name: run.columns[name] for name in CELL})
-                if outcome["log"]:
-                    log = "\n\n".join([result.message, result.traceback, result.output])
-                    write_atomically(
-                        self.options.out / outcome["log"], log.encode(errors="replace")
-                    )
-                self._outcomes[run.key] = outcome
+                self._record(run, result)
                 advance(run)
                 after_each()
 
@@ -79,21 +85,30 @@ class Session:
             row |= self._stabilities[run.key]
         return row
 
-    def _results(self) -> Generator[tuple[Run, Result], None, None]:
+    def _backend(self) -> "Machine | Cluster":
         options = self.options
         limits = Limits(options.timeout, options.memory, options.device)
-        if options.scheduler:
-            from imcbench.engine.remote import run_on_dask
+        if not options.scheduler:
+            return Machine(options.jobs, limits)
+        if not find_spec("distributed"):
+            raise InputError("--scheduler needs Dask: pip install 'imcbench[dask]'")
+        from imcbench.engine.remote import Cluster
 
-            return run_on_dask(self.pending, limits, options.scheduler)
-        return run_locally(self.pending, limits, options.jobs)
+        return Cluster(options.scheduler, limits)
+
+    def _record(self, run: Run, result: Result) -> None:
+        if result.broke and (stored := self.store.get(run.key)) and not stored.broke:
+            result = stored  # another command in this folder has finished the run meanwhile
+        outcome = self._outcome(run, result)
+        self.store.put(run.key, result, {name: run.columns[name] for name in CELL})
+        self._outcomes[run.key] = outcome
 
     def _outcome(self, run: Run, result: Result) -> Row:
         """What a row says of a result. Its scores are left in the result, to be stored with it."""
         names = ["status", "message", "seconds", "cpu_seconds", "peak_memory_mb", "device"]
         outcome = {name: getattr(result, name) for name in names}
-        broke = result.status in ("failed", "timeout")
-        outcome["log"] = Path("logs", f"{run.key}.txt").as_posix() if broke else ""
+        log = result.broke and self.store.log(run.key).relative_to(self.options.out)
+        outcome["log"] = log.as_posix() if log else ""
         outcome["versions"] = " ".join(f"{k}={v}" for k, v in sorted(result.versions.items()))
         outcome["diagnostics"] = canonical(result.diagnostics) if result.diagnostics else ""
         if result.seconds is not None:

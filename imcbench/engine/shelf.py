@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
@@ -22,6 +23,7 @@ class Shelf:
         with self._lock:
             offset = self._file.seek(0, 2)
             pickle.dump(value, self._file, protocol=5)
+            self._file.flush()  # so that a full disk shows here
         return Shelved(self, offset)
 
     def get(self, offset: int) -> Any:
@@ -29,8 +31,9 @@ class Shelf:
             return self._read(offset)
 
     def close(self) -> None:
-        self._read.cache_clear()
-        self._file.close()
+        with self._lock, suppress(OSError):  # what a full disk refused is no longer needed
+            self._read.cache_clear()
+            self._file.close()
 
     def _read_at(self, offset: int) -> Any:
         self._file.seek(offset)

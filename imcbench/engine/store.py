@@ -5,6 +5,7 @@ import io
 import json
 import warnings
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from imcbench.files import write_atomically
 
 FORMAT = 1  # of the stored files and runs.csv; raising it needs a migration
 PROTOCOL = 1  # of shuffling, scaling and filling; raising it reruns everything
+
+_DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
 def run_key(job: Job, data_hash: str, mask_hash: str) -> str:
@@ -52,10 +55,24 @@ class Store:
     def path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.json"
 
+    def log(self, key: str) -> Path:
+        """Where the cause, traceback and output of a run that broke are kept for people."""
+        return self.folder.with_name("logs") / f"{key}.txt"
+
+    def files(self, key: str) -> list[Path]:
+        """Those that a run has here, in the order in which to write them."""
+        paths = self.log(key), self.path(key).with_suffix(".npz"), self.path(key)
+        return [path for path in paths if path.is_file()]
+
     def put(self, key: str, result: Result, cell: dict[str, Any]) -> None:
         """Store a result. `cell` only tells a person who opens the file which run it is."""
         if not self.marker.exists():
             write_atomically(self.marker, canonical({"format": FORMAT}).encode())
+        if result.broke:
+            log = "\n\n".join(filter(None, [result.message, result.traceback, result.output]))
+            write_atomically(self.log(key), log.encode(errors="replace"))
+        else:
+            self.log(key).unlink(missing_ok=True)
         fields = {**vars(result), "arrays": list(result.arrays)}
         if result.arrays:
             np.savez_compressed(archive := io.BytesIO(), allow_pickle=False, **result.arrays)
@@ -67,18 +84,18 @@ class Store:
     def get(self, key: str) -> Result | None:
         """The stored result, or None if there is none or it is damaged, which is reported."""
         path = self.path(key)
+        if not path.exists():
+            return None
         try:
             content = json.loads(path.read_bytes())
             check_format(content["format"], path)
             fields = content["result"]
             if content["checksum"] != _checksum(key, fields):
                 raise ValueError("wrong checksum")
-            arrays = dict(np.load(path.with_suffix(".npz"))) if fields["arrays"] else {}
-        except FileNotFoundError:
-            return None
+            arrays = _arrays(path, fields["arrays"])
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        except _DAMAGE:
             warnings.warn(f"The result {path} is damaged, so its run is repeated.", stacklevel=1)
             return None
         labels = None if fields["labels"] is None else np.array(fields["labels"])
@@ -90,6 +107,11 @@ def is_final(result: Result, timeout: float | None) -> bool:
     if result.status == "timeout":
         return timeout is not None and timeout <= (result.timeout or 0)
     return result.status != "failed"
+
+
+def _arrays(path: Path, names: list[str]) -> dict[str, Any]:
+    archive = np.load(io.BytesIO(path.with_suffix(".npz").read_bytes())) if names else {}
+    return {name: archive[name] for name in names}
 
 
 def _checksum(key: str, fields: dict[str, Any]) -> str:

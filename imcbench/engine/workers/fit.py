@@ -4,6 +4,7 @@ import platform
 import random
 import sys
 import time
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -37,6 +38,9 @@ def fit(cls: Any, job: Job, views: list[Array]) -> Result:
     labels, arrays = _check_labels(predicted, n_samples), snapshots.arrays
     if "recovered" in job.keep:
         arrays |= {f"recovered{v}": np.float32(x) for v, x in enumerate(estimator.recover(views))}
+    for name, array in arrays.items():
+        if array.shape[:1] != (n_samples,):
+            raise ValueError(f"{name} needs a row for each of {n_samples} samples: {array.shape}")
     return Result(
         "ok",
         labels=labels,
@@ -82,12 +86,13 @@ def _check_labels(predicted: Any, n_samples: int) -> Array:
 
 
 def _numbers(named: Any) -> dict[str, float]:
-    items = named.items() if isinstance(named, dict) else []
-    return {
-        str(name): float(value)
-        for name, value in items
-        if np.ndim(value) == 0 and not isinstance(value, str | None)
-    }
+    """The single numbers among a method's notes. No other note may cost the run."""
+    numbers = {}
+    for name, value in named.items() if isinstance(named, dict) else []:
+        with suppress(TypeError, ValueError):
+            if np.ndim(value) == 0 and not isinstance(value, str):
+                numbers[str(name)] = float(value)
+    return numbers
 
 
 def _seed_globals(seed: int) -> None:

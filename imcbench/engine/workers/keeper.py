@@ -17,13 +17,12 @@ from pathlib import Path
 
 import psutil
 
-_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if sys.platform == "linux":  # adopt orphans, so that not even a daemon gets away
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # adopt orphans, so that not even a daemon gets away
     connection = int(sys.argv[1])
     with tempfile.TemporaryDirectory(prefix="imcbench-") as scratch:
         worker = os.fork()
@@ -43,6 +42,7 @@ def main() -> None:
 
 def _become_worker(connection: int, scratch: Path) -> None:
     try:
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # in case the keeper itself is killed
         os.setsid()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.set_inheritable(connection, False)
@@ -53,6 +53,11 @@ def _become_worker(connection: int, scratch: Path) -> None:
         sys.excepthook(*sys.exc_info())
     finally:
         os._exit(1)
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
 
 
 def _watch_lifeline(worker: int) -> None:

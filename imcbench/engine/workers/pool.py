@@ -15,6 +15,7 @@ from imcbench.engine.workers.supervisor import Supervisor
 
 _THREAD_COUNTS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
 _THREAD_COUNTS += ["VECLIB_MAXIMUM_THREADS", "NUMEXPR_NUM_THREADS", "NUMBA_NUM_THREADS"]
+_THREAD_COUNTS += ["TORCHINDUCTOR_COMPILE_THREADS"]
 
 
 class Pool:
@@ -29,11 +30,13 @@ class Pool:
         """Mask and shuffle here, so that hidden values never enter the method's process."""
         order = shuffled_rows(len(views[0]), job.params["random_state"])
         shown = [view[order] for view in erase(views, unpack(mask, views))]
-        slot, worker = self._borrow()
-        try:
-            result = worker.run(job, shown, self._limits)
-        finally:
-            self._busy.discard(slot)
+        result = None
+        while result is None:
+            slot, worker = self._borrow()
+            try:
+                result = worker.run(job, shown, self._limits)
+            finally:
+                self._busy.discard(slot)
         back = np.argsort(order)
         result.labels = None if result.labels is None else result.labels[back]
         result.arrays = {name: array[back] for name, array in result.arrays.items()}

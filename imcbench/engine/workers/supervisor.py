@@ -17,6 +17,7 @@ from imcbench.engine.job import Job, Limits, Result
 
 POLL_SECONDS = 0.05
 IMPORT_SECONDS = 60  # the least that a method gets for its imports, under any time limit
+GRACE_SECONDS = 2  # for a process that was told to end
 OUTPUT_KEPT = 20_000
 OUTPUT_LIMIT = 2**24
 # Helpers of Python's multiprocessing, which stay behind by design.
@@ -46,19 +47,24 @@ class Supervisor:
                 start_new_session=True,  # Ctrl-C is for the command, which then stops its workers
             )
         self.alive = True
+        self._used = self._fitting = False
 
-    def run(self, job: Job, views: Views, limits: Limits) -> Result:
+    def run(self, job: Job, views: Views, limits: Limits) -> Result | None:
+        """The job's result, or None if a used worker ended before the fit: try a new one."""
+        used, self._used, self._fitting = self._used, True, False
         self._output.truncate(0)
         try:
             self._connection.send((job, views))
             result = self._await_result(limits)
         except (EOFError, OSError):
             result = Result("failed", _describe_exit(self.stop()))
+            if used and not self._fitting:
+                return None
         if result.status != "timeout" and self.alive and (strays := self._strays()):
             self.stop()
             cause = f"left child processes running: {', '.join(strays)}"
             result = result if result.status == "failed" else Result("failed", cause)
-        if result.status in ("failed", "timeout"):
+        if result.broke:
             result.output = self._tail().decode(errors="replace")
         return result
 
@@ -83,6 +89,7 @@ class Supervisor:
                     message.peak_memory_mb = max(message.peak_memory_mb or 0, peak / 2**20)
                     return _breach(limits, message.seconds or 0, message.peak_memory_mb) or message
                 started, baseline = time.monotonic(), message
+                self._fitting = True
                 continue
             seconds = time.monotonic() - started
             if baseline is None:
@@ -114,7 +121,7 @@ class Supervisor:
         return total
 
     def _strays(self) -> list[str]:
-        deadline = time.monotonic() + 1  # for those that were told to end
+        deadline = time.monotonic() + GRACE_SECONDS
         while True:
             names = []
             for process in self._family()[1:]:
@@ -128,13 +135,18 @@ class Supervisor:
 
     def _ask_for_traceback(self) -> None:
         for worker in self._family()[:1]:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, subprocess.TimeoutExpired):
                 worker.send_signal(signal.SIGUSR1)
-                time.sleep(0.1)
+                self._keeper.wait(GRACE_SECONDS)
 
     def _tail(self) -> bytes:
         start = max(0, os.fstat(self._output.fileno()).st_size - OUTPUT_KEPT)
         return os.pread(self._output.fileno(), OUTPUT_KEPT, start)
+
+
+def was_killed(result: Result) -> bool:
+    """Whether the run died of a signal that comes from outside, as when a machine shuts down."""
+    return result.message in map(_describe_exit, [-signal.SIGKILL, -signal.SIGTERM])
 
 
 def _breach(limits: Limits, seconds: float, memory_mb: float) -> Result | None:

@@ -14,6 +14,7 @@ from imcbench.engine.job import Job, Result
 from imcbench.engine.source import source_of
 from imcbench.engine.workers.fit import fit
 from imcbench.engine.workers.memory import PeakMemory
+from imcbench.engine.workers.residue import Residue
 from imcbench.errors import NotApplicable
 from imcbench.files import write_atomically
 from imcbench.methods import prepare
@@ -21,13 +22,20 @@ from imcbench.targets import resolve, split
 
 
 def serve(descriptor: int, scratch: Path) -> None:
-    """For each job, send the resident size when the fit starts, and then its result."""
+    """For each job, send the resident size when the fit starts, and then its result.
+
+    Returns without an answer if the job needs a new process.
+    """
     faulthandler.enable()
-    faulthandler.register(signal.SIGUSR1)  # shows where a hung method is, even in native code
+    # Shows where a hung method is, even in native code, and then ends the process.
+    faulthandler.register(signal.SIGUSR1, chain=True)
     connection, folder, pid = Connection(descriptor), Path.cwd(), os.getpid()
     loaded: tuple[tuple[str, str], Any] | None = None
+    residue = Residue()
     while True:
         job, views = connection.recv()
+        if residue.endangers(job.method.target):
+            return
         os.chdir(folder)
         try:
             if loaded is None or loaded[0] != (job.method.target, job.source_hash):
@@ -48,6 +56,7 @@ def serve(descriptor: int, scratch: Path) -> None:
             os._exit(0)
         del views
         sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+        residue.note_run(job.method.target)
         connection.send(result)
 
 
