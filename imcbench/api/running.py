@@ -81,6 +81,7 @@ def print_tables(everything: pd.DataFrame, new: pd.DataFrame, out: Path) -> None
 
 def _execute(session: Session, common: Row) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Fit what is pending, saving now and then. Returns this grid's rows and the folder's runs."""
+    due = time.monotonic() + CHECKPOINT_SECONDS
 
     def save() -> tuple[pd.DataFrame, pd.DataFrame]:
         nonlocal due
@@ -97,7 +98,6 @@ def _execute(session: Session, common: Row) -> tuple[pd.DataFrame, pd.DataFrame]
         if time.monotonic() > due:
             save()
 
-    due = time.monotonic() + CHECKPOINT_SECONDS
     try:
         session.execute(checkpoint)
         return save()

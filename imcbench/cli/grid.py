@@ -31,13 +31,18 @@ _FLAGS = {
 _LISTS = ("methods", "datasets", "rates", "metrics")
 
 
-def add_arguments(parser: ArgumentParser, names: Collection[str] = tuple(_FLAGS)) -> None:
+def add_flags(parser: ArgumentParser, names: Collection[str]) -> None:
     for name in names:
         metavar, text = _FLAGS[name]
         action = "append" if name in _LISTS else "store"
         parser.add_argument(
             f"--{name.replace('_', '-')}", metavar=metavar, help=text, action=action
         )
+
+
+def add_arguments(parser: ArgumentParser, names: Collection[str] = tuple(_FLAGS)) -> None:
+    """The named flags, with `--param` and the flags for reading files."""
+    add_flags(parser, names)
     parser.add_argument(
         "--param",
         action="append",
@@ -51,9 +56,12 @@ def all_but(*names: str) -> list[str]:
     return [name for name in _FLAGS if name not in names]
 
 
-def options(args: Namespace) -> dict[str, Any]:
-    """The flags that were given, as keyword arguments of `imcbench.run`."""
+def flags(args: Namespace) -> dict[str, Any]:
     given = {name: value for name in _FLAGS if (value := getattr(args, name, None)) is not None}
-    given |= {name: ",".join(given[name]) for name in _LISTS if name in given}
+    return given | {name: ",".join(given[name]) for name in _LISTS if name in given}
+
+
+def options(args: Namespace) -> dict[str, Any]:
+    """All that was given, as keyword arguments of `imcbench.run`."""
     nested = {"params": parse_params(args.param), "reading": reading.options(args)}
-    return given | {name: value for name, value in nested.items() if value}
+    return flags(args) | {name: value for name, value in nested.items() if value}

@@ -2,6 +2,8 @@
 
 import warnings
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from typing import Any
 
 from imcbench import registry
 from imcbench.errors import unknown
@@ -31,7 +33,7 @@ def _table(kind: str) -> str:
     if kind == "plugins":
         rows = [[p.name, p.package, _state(p)] for p in registry.plugins()]
         return Plain().table(["Plugins", "Package", "State"], rows, left=3)
-    records = registry.records(_KINDS[kind]).values()
+    records: Iterable[Any] = registry.records(_KINDS[kind]).values()
     rows = [[r.name + " (default)" * getattr(r, "default", False), r.summary] for r in records]
     return Plain().table([kind.capitalize(), "Summary"], rows, left=2) if rows else f"No {kind}."
 

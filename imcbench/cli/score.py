@@ -17,11 +17,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--masks", required=True, metavar="FILE", help="the file from `imcbench masks`"
     )
     parser.add_argument("--name", required=True, help="the method's name in the leaderboard")
-    grid.add_arguments(parser, ["datasets", "seeds", "metrics", "preset", "clusters", "out"])
+    grid.add_flags(parser, ["datasets", "seeds", "metrics", "preset", "clusters", "out"])
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.api.exchange import score_external
+    from imcbench.api.external import score_external
 
-    score_external(args.predictions, args.name, grid.options(args))
+    score_external(args.predictions, args.name, grid.flags(args))
     return 0

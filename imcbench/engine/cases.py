@@ -13,6 +13,7 @@ from imcbench.data.loading import READER, find_dataset, load_record
 from imcbench.data.masks import Mask, as_mask, check_masking, draw, erase, missing_shares
 from imcbench.data.views import Array, Views
 from imcbench.engine.hashes import canonical, data_hash, mask_hash
+from imcbench.engine.mask_files import masks_in_file
 from imcbench.engine.options import Options
 from imcbench.engine.shelf import Shelf, Shelved
 from imcbench.errors import InputError, NotApplicable
@@ -106,10 +107,7 @@ def cases_of(dataset: Dataset, options: Options, shelf: Shelf) -> Iterator[Case]
         return replace(masked, reference=case(cell, nothing))
 
     if options.masks:
-        from imcbench.engine.mask_files import masks_in_file
-
         for cell, hidden in masks_in_file(options, data, loaded.hash):
-            columns["masking_params"] = "{}"
             try:
                 yield with_reference(case(cell, as_mask(data.views, hidden, options.masks)))
             except NotApplicable as error:

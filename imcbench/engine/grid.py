@@ -56,7 +56,7 @@ def plan(options: Options, shelf: Shelf, keep: tuple[str, ...] = ()) -> list[Run
     """This shard's runs, cheap methods first."""
     methods, datasets = find_methods(options.methods), find_datasets(options)
     registry.find(Masking, options.masking)
-    _check_owners(options, [*methods.values(), *datasets.values()])
+    check_owners(options, [*methods.values(), *datasets.values()])
     entries = _entries(methods, [record.name for record in datasets.values()], options, keep)
     cases = [c for record in datasets.values() for c in cases_of(record, options, shelf)]
     memory = options.memory or (
@@ -89,7 +89,7 @@ def find_methods(specs: list[str]) -> dict[str, Method]:
     return {s: m if taken[m.name] == 1 else replace(m, name=s) for s, m in methods.items()}
 
 
-def _check_owners(options: Options, records: list[Any]) -> None:
+def check_owners(options: Options, records: list[Any]) -> None:
     """Every parameter must reach something, or it would be silently ignored."""
     here = {options.masking, *(record.name for record in records)}
     for name in options.params.keys() - here:

@@ -39,7 +39,7 @@ def as_text(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
 def typed(text: pd.DataFrame) -> pd.DataFrame:
     """The rows with numbers, flags and the users' own text."""
     numbers = {*_FRACTIONS, *_COUNTS, *directions(text)}
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name in text.columns:
         if name in numbers:
             values = text[name].where(text[name] != "").astype(float)
