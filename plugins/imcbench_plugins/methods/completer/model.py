@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from imcbench_plugins.methods.shared.networks import normalised_layers
+from imcbench_plugins.methods.shared.networks import Linear, normalised_layers
 
 PREDICTOR_WIDTHS = (128, 256, 128, 256, 128)
 FLOOR = 2.2e-16
@@ -29,7 +29,7 @@ class Coder(nn.Sequential):
     """Hidden layers with BatchNorm and ReLU, then a softmax, which is always in float32."""
 
     def __init__(self, widths: Sequence[int]) -> None:
-        super().__init__(*normalised_layers(widths[:-1]), nn.Linear(*widths[-2:]))
+        super().__init__(*normalised_layers(widths[:-1]), Linear(widths[-2], widths[-1]))
 
     def forward(self, rows: Tensor) -> Tensor:
         return super().forward(rows).float().softmax(dim=1)

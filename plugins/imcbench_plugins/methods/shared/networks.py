@@ -7,6 +7,26 @@ import torch
 from torch import Tensor, nn
 
 _CHUNK = 4096
+_WORTH_CONVERTING = 2**15  # weights
+
+
+class Linear(nn.Linear):
+    """A linear layer whose float32 products go through oneDNN rather than MKL.
+
+    MKL leaves AVX-512 unused on AMD processors, where oneDNN is twice as fast.
+    """
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if (
+            self.weight.numel() >= _WORTH_CONVERTING
+            and rows.is_cpu
+            and rows.dtype == torch.float32
+            and not torch.is_autocast_enabled("cpu")
+            and torch.backends.mkl.is_available()
+            and torch.backends.mkldnn.is_available()
+        ):
+            return super().forward(rows.to_mkldnn()).to_dense()
+        return super().forward(rows)
 
 
 def normalised_layers(widths: Sequence[int]) -> list[nn.Module]:
@@ -15,7 +35,7 @@ def normalised_layers(widths: Sequence[int]) -> list[nn.Module]:
         layer
         for inputs, outputs in pairwise(widths)
         for layer in (
-            nn.Linear(inputs, outputs, bias=False),
+            Linear(inputs, outputs, bias=False),
             nn.BatchNorm1d(outputs),
             nn.ReLU(inplace=True),
         )
