@@ -78,7 +78,7 @@ class MultiViewData:
             self,
             views=[self.views[v][kept] for v in chosen],
             labels=None if self.labels is None else self.labels[kept],
-            ids=None if self.ids is None else [self.ids[row] for row in kept],
+            ids=None if self.ids is None else [self.ids[row] for row in kept.tolist()],
             view_names=[self.view_names[v] for v in chosen],
             feature_names=[self.feature_names[v] for v in chosen],
             image_shapes=[self.image_shapes[v] for v in chosen],

@@ -58,6 +58,6 @@ def _settings() -> list[Any]:
     ]
 
 
-def _is_broad(category: type[Warning]) -> bool:
+def _is_broad(category: object) -> bool:
     """Libraries make errors of their own kinds of warning when they are imported."""
-    return category.__module__ == "builtins"
+    return getattr(category, "__module__", "") == "builtins"

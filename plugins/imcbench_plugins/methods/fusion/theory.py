@@ -66,7 +66,7 @@ def log_pair_bound(n_features: int, observed: float, kappa: float, coherence: fl
     if kappa >= 1:
         raise NotApplicable(f"no guarantee applies: κ is {kappa:.3g}, and it must be below 1")
     shared = observed**2 * n_features
-    log_gamma = -shared / 2 * np.log(np.e / 2)
+    log_gamma = -shared / 2 * (1 - np.log(2))
     log_delta = -shared * (1 - kappa**2) ** 2 / coherence**2
     with np.errstate(divide="ignore"):  # β0 = γ0 + δ0 (1 − γ0), and γ0 may be 1
         return float(np.logaddexp(log_gamma, log_delta + np.log(-np.expm1(log_gamma))))
