@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
+from bench import Bench
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
@@ -25,3 +27,9 @@ def shared():
 def catalogue(shared, monkeypatch):
     """Makes the downloadable datasets available offline."""
     monkeypatch.setenv("IMCBENCH_DATA", str(shared / "data"))
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Bench(tmp_path)

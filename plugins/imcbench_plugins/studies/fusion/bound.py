@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from imcbench import Lab, NotApplicable
 from imcbench_plugins.methods.fusion.theory import log_failure_bound, success_bound
-from imcbench_plugins.studies.fusion.common import COLOURS, listed, panels
+from imcbench_plugins.studies.common import COLOURS, listed, panels
 
 OBSERVED = tuple(step / 40 for step in range(1, 41))
 

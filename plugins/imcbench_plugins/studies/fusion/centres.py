@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 from imcbench import Array, InputError, Lab, MultiViewData, fill, hide, load, scale
 from imcbench_plugins.methods.fusion.neighbour_graph import FusionPenalty
 from imcbench_plugins.metrics.scores import accuracy
-from imcbench_plugins.studies.fusion.common import colours, listed, panels
+from imcbench_plugins.studies.common import colours, listed, panels
 
 
 def study(

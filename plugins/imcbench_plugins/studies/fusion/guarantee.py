@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from imcbench import InputError, Lab, load, scale
 from imcbench_plugins.methods.fusion.theory import geometry
+from imcbench_plugins.studies.common import COLOURS, listed
 from imcbench_plugins.studies.fusion.bound import guarantee, no_guarantee
-from imcbench_plugins.studies.fusion.common import COLOURS, listed
 
 DATASETS = ("simulated", "simulated-close", "wine", "wine-120", "breast-cancer")
 

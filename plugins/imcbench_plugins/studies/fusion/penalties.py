@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 
 from imcbench import Array, Lab, load, scale
 from imcbench_plugins.methods.fusion.all_pairs import FusionAllPairs
-from imcbench_plugins.studies.fusion.common import colours, panels
+from imcbench_plugins.studies.common import colours, panels
 
 STRENGTHS = [2.0**power for power in range(-4, 10)]
 TIGHT = 0.1  # of the points' spread

@@ -10,8 +10,8 @@ from sklearn.metrics import rand_score
 from imcbench import Lab, MultiViewData, hide, load
 from imcbench_plugins.methods.fusion.all_pairs import FusionAllPairs
 from imcbench_plugins.methods.fusion.theory import geometry
+from imcbench_plugins.studies.common import COLOURS, listed, panels
 from imcbench_plugins.studies.fusion.bound import guarantee, title
-from imcbench_plugins.studies.fusion.common import COLOURS, listed, panels
 
 
 def study(

@@ -1,4 +1,4 @@
-"""What the fusion studies share."""
+"""What the studies share."""
 
 from typing import Any
 

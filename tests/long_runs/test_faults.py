@@ -1,0 +1,75 @@
+"""Each fault is caused for real, and costs one run."""
+
+import numpy as np
+import pytest
+
+from bench import is_running, wait_until
+
+CHILD = """
+child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"],
+                         start_new_session=True)
+(HERE / "child").write_text(str(child.pid))
+"""
+FAULTS = {
+    "segfault": ("ctypes.string_at(0)", {}, "failed", "SIGSEGV", "fit_predict"),
+    "exit": ("os._exit(3)", {}, "failed", "status 3", ""),
+    "sys.exit": ("sys.exit(0)", {}, "failed", "SystemExit", "fit_predict"),
+    "hang": ("ctypes.PyDLL(None).sleep(600)", {"timeout": 2}, "timeout", "2 s", "fit_predict"),
+    "memory": (
+        "kept = np.ones(2**25); time.sleep(600)",
+        {"memory": "100M"},
+        "failed",
+        "memory limit",
+        "fit_predict",
+    ),
+    "child": (CHILD, {}, "failed", "child processes", ""),
+}
+
+
+@pytest.mark.parametrize(("fault", "jobs"), [(fault, 1) for fault in FAULTS] + [("segfault", 2)])
+def test_a_fault_costs_one_run(bench, fault, jobs):
+    code, limits, status, cause, frame = FAULTS[fault]
+    body = f"if self.seed == 1:\n    print('last words')\n    exec({code!r})"
+    runs = bench.run(bench.method("Faulty", body), seeds=3, jobs=jobs, **limits)
+    assert runs.status.tolist() == ["ok", status, "ok"]
+    assert cause in runs.message[1] and cause in bench.page()
+    log = (bench.out / runs.log[1]).read_text()
+    assert "last words" in log and frame in log
+    if fault == "child":
+        assert not is_running((bench.folder / "child").read_text())
+
+
+def test_a_worker_is_kept_between_runs(bench):
+    bench.run(bench.method(), seeds=4)
+    assert len({pid for *_, pid in bench.fits()}) == 1
+
+
+def test_no_process_outlives_a_killed_command(bench):
+    command = bench.start(bench.method("Parent", CHILD + "ctypes.PyDLL(None).sleep(600)"))
+    child = bench.folder / "child"
+    wait_until(lambda: child.exists() and child.read_text())
+    pids = [child.read_text(), bench.fits()[0][2]]
+    assert all(map(is_running, pids))
+    command.kill()
+    command.communicate()
+    wait_until(lambda: not any(map(is_running, pids)), seconds=20)
+
+
+def test_time_and_memory_are_those_of_the_fit(bench):
+    method = bench.method("Greedy", "np.ones(2**25 if self.seed == 0 else 1)")
+    path = bench.folder / "greedy.py"
+    path.write_text(path.read_text() + "\ntime.sleep(2)\n")
+    runs = bench.run(method)
+    assert len({pid for *_, pid in bench.fits()}) == 1
+    assert np.allclose(runs.peak_memory_mb, [256, 0], atol=30) and runs.seconds[0] < 2
+
+
+def test_workers_spread_over_the_gpus(bench, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+    body = """
+        (HERE / f"gpu{os.environ['CUDA_VISIBLE_DEVICES']}").touch()
+        while len(list(HERE.glob("gpu*"))) < 2:
+            time.sleep(0.01)
+    """
+    bench.run(bench.method(body=body), jobs=2, timeout=60)
+    assert sorted(path.name for path in bench.folder.glob("gpu*")) == ["gpu3", "gpu5"]
