@@ -111,12 +111,11 @@ def _trace(session: Session, run: Run) -> Trace:
     )
     data = load_record(record, **json.loads(row["dataset_params"]))
     classes, arrays = run.case.data.classes, result.arrays
-    history = [
-        losses | session.scorer.score(classes.get(), arrays[f"labels{i}"])
-        if classes and f"labels{i}" in arrays
-        else losses
-        for i, losses in enumerate(result.losses)
-    ]
+    history = [dict(losses) for losses in result.losses]
+    for i, snapshot in enumerate(history):
+        if classes and f"labels{i}" in arrays:
+            scores = session.scorer.score(classes.get(), arrays[f"labels{i}"])
+            snapshot |= {metric.name: scores[metric.name] for metric in session.scorer.shown}
     steps = {f"embedding{i}": int(losses["step"]) for i, losses in enumerate(result.losses)}
     return Trace(
         run=row,

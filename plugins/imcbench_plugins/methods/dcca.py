@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from imcbench import Array, NotApplicable, fill
-from imcbench_plugins.methods.shared.networks import in_chunks
+from imcbench_plugins.methods.shared.networks import Linear, in_chunks
 from imcbench_plugins.methods.shared.ranges import Range
 from imcbench_plugins.methods.shared.training import Losses, NeuralClusterer
 
@@ -100,7 +100,7 @@ def _covariance(first: Tensor, second: Tensor) -> Tensor:
 def _encoder(widths: Sequence[int]) -> nn.Sequential:
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
-        linear = nn.Linear(inputs, outputs)
+        linear = Linear(inputs, outputs)
         nn.init.xavier_uniform_(linear.weight)
         nn.init.zeros_(linear.bias)
         layers += [linear, nn.Sigmoid()]

@@ -7,8 +7,7 @@ import numpy as np
 from imcbench import Array
 from imcbench_plugins.methods.kcca_diffusion.algebra import TINY, top_eigenpairs, unit_rows
 
-RANK = 200
-WIDTH = 1.0
+RANK = 200  # kernel features per view
 SELF_WEIGHT = 0.5  # of a view's own variance, beside its covariance with another view
 
 
@@ -21,7 +20,7 @@ class KernelFeatures:
 
     def __init__(self, points: Array, landmarks: Array | None, ridge: float) -> None:
         self.landmarks = landmarks
-        self.gamma = 1 / (2 * WIDTH * float(points.var(axis=0).sum()))
+        self.gamma = 1 / (2 * float(points.var(axis=0).sum()))
         similarities = self._similarities(points)
         self.centre = similarities.mean(axis=0, dtype=float).astype(points.dtype)
         similarities -= self.centre

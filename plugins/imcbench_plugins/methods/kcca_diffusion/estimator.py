@@ -23,8 +23,8 @@ from imcbench_plugins.methods.shared.estimator import Clusterer
 from imcbench_plugins.methods.shared.kmeans import kmeans
 
 RIDGE = 40  # divided by samples × clusters: more of either calls for finer kernel features
-DIMS = 4
-PILOT = 3
+DIMS, MAX_EXTRA_DIMS = 4, 40  # of the consensus: per cluster, and at most beyond one per cluster
+PILOT = 3  # K is counted in an embedding made for this many times fewer clusters than the most
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -147,7 +147,7 @@ class KCCADiffusion(Clusterer):
             landmarks = view[rng.permutation(len(view))[: self.n_landmarks]]
             self._kernels.append(KernelFeatures(view, landmarks if landmarks.size else None, ridge))
         features = self._features(points, present)
-        size = min(DIMS * n_clusters, n_clusters + 40)
+        size = min(DIMS * n_clusters, n_clusters + MAX_EXTRA_DIMS)
         self._consensus = Consensus(features, present, size, self.balance)
         consensus = self._consensus(features)
         k = min(self.n_neighbours, max(n_samples // (2 * n_clusters), 3))

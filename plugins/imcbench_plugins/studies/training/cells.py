@@ -1,0 +1,44 @@
+"""A cell is one method on one dataset at one rate. A study gives each a row of its figure."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from imcbench import InputError, Trace
+
+CELL = ["method", "dataset", "rate", "preset"]
+
+
+def title(run: Mapping[str, Any]) -> str:
+    text = "{method} ({preset}), {dataset}, rate {rate:g}".format_map(run)
+    return text.replace("$", r"\$")
+
+
+def cell_of(trace: Trace) -> dict[str, Any]:
+    return {name: trace.run[name] for name in CELL}
+
+
+def first_of_each_cell(traces: Sequence[Trace]) -> list[Trace]:
+    firsts: dict[str, Trace] = {}
+    for trace in traces:
+        firsts.setdefault(title(trace.run), trace)
+    return list(firsts.values())
+
+
+def by_cell(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    for names, rows in table.groupby(CELL, sort=False):
+        yield title(dict(zip(CELL, names, strict=True))), rows
+
+
+def over_seeds(runs: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
+    """Each value's mean and deviation. A setting with a run that did not finish has no mean."""
+    if not (runs["status"] == "ok").any():
+        raise InputError(f"No run finished: {runs['message'].iloc[0]}.")
+    groups = runs.groupby([*CELL, *by], sort=False)
+    finished = groups["status"].agg(lambda statuses: set(statuses) == {"ok"})
+    columns = {}
+    for name in values:
+        columns[name] = groups[name].mean().where(finished)
+        columns[f"{name}_sd"] = groups[name].std().where(finished)
+    return pd.DataFrame(columns).reset_index()

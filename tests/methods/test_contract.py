@@ -1,0 +1,64 @@
+"""What every registered method owes the harness."""
+
+import numpy as np
+import pytest
+
+import imcbench
+from imcbench import Method, NotApplicable, hide, registry
+from imcbench.methods import prepare, why_not
+from imcbench_plugins.metrics.scores import accuracy
+from planted import planted
+
+pytestmark = pytest.mark.parametrize("method", registry.records(Method))
+
+
+def predict(method, views, n_clusters=3, seed=0, steps=4):
+    record = registry.find(Method, method)
+    if reason := why_not(record, len(views[0]), [view.shape[1] for view in views], np.inf):
+        raise NotApplicable(reason)
+    small = {"max_steps": steps, "hidden_size": 32} if record.accelerated else {}
+    model = imcbench.estimator(method, n_clusters=n_clusters, random_state=seed, **small)
+    return model.fit_predict(prepare(record, views))
+
+
+def case(rate=0.5, masking="view", change=lambda view: view, **shape):
+    (first, *others), _ = planted(**shape)
+    return hide([change(first), *others], masking, rate)
+
+
+# The views, and whether a method may decline them.
+CASES = {
+    "rate 0": (case(0), False),
+    "rate 1": (case(1), True),
+    "rate 1 of three views": (case(1, dims=(6, 4, 5)), True),
+    "11 samples": (case(n_samples=11), False),
+    "257 complete samples": (case(0, n_samples=257), False),
+    "one view": (case(masking="entry", dims=(6,)), True),
+    "six views": (case(dims=(3, 4, 5, 3, 4, 5)), True),
+    "a constant column": (case(change=lambda view: np.c_[view, np.ones(len(view))]), False),
+    "a view scaled by 1e6": (case(change=lambda view: view * 1e6), False),
+    "a narrow view": (case(dims=(6, 1)), False),
+    "missing entries": (case(masking="entry"), False),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_awkward_data_is_clustered_or_declined_with_a_reason(method, name):
+    views, may_decline = CASES[name]
+    try:
+        labels = predict(method, views)
+    except NotApplicable as reason:
+        assert may_decline and "view" in str(reason)
+    else:
+        assert labels.shape == (len(views[0]),) and set(labels) == {0, 1, 2}
+
+
+def test_a_seed_gives_one_answer_and_the_input_is_untouched(method):
+    views = case(separation=2)
+    assert (predict(method, views) == predict(method, views)).all()
+    np.testing.assert_array_equal(np.hstack(views), np.hstack(case(separation=2)))
+
+
+def test_planted_clusters_are_found(method):
+    views, labels = planted(n_samples=300, separation=10)
+    assert accuracy(labels, predict(method, hide(views, "view", 0.2), steps=100)) > 0.95
