@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 from torch import nn
-from torch.nn.functional import mse_loss
+from torch.nn.functional import linear, mse_loss
 
 from imcbench import choose_hardware
 from imcbench_plugins.methods.completer import Completer
@@ -22,6 +22,8 @@ SAMPLES, DIMS, LATENT, BATCH = 2242, (20, 59), 128, 256
 ENCODERS = [[dim, 1024, 1024, 1024, LATENT] for dim in DIMS]
 DECODERS = [widths[::-1] for widths in ENCODERS]
 PREDICTORS = [[LATENT, 128, 256, 128, 256, 128, LATENT]] * 2
+LAYERS = [pair for widths in ENCODERS + DECODERS + PREDICTORS for pair in pairwise(widths)]
+SIZES = [len(rows) for rows in torch.arange(SAMPLES).split(BATCH)]
 
 
 def network(widths, softmax):
@@ -65,12 +67,10 @@ def products(device):
         shapes = (batch, inputs), (outputs, inputs), (batch, outputs)
         return [torch.randn(shape, device=device) for shape in shapes * 2]
 
-    layers = [pair for widths in ENCODERS + DECODERS + PREDICTORS for pair in pairwise(widths)]
-    sizes = [len(rows) for rows in torch.arange(SAMPLES).split(BATCH)]
-    work = {size: [operands(size, *layer) for layer in layers] for size in set(sizes)}
+    work = {size: [operands(size, *layer) for layer in LAYERS] for size in set(SIZES)}
 
     def epoch():
-        for size in sizes:
+        for size in SIZES:
             for x, weight, _, _, _, y in work[size]:
                 torch.mm(x, weight.T, out=y)
             for x, weight, dy, dx, dweight, _ in reversed(work[size]):
@@ -81,10 +81,30 @@ def products(device):
     return epoch
 
 
+def onednn_products():
+    """The same products through oneDNN, which on AMD processors is faster than `torch.mm`."""
+
+    def operands(batch, inputs, outputs):
+        x = torch.randn(batch, inputs).to_mkldnn().requires_grad_(inputs not in DIMS)
+        weight = torch.randn(outputs, inputs, requires_grad=True)
+        return x, weight, torch.randn(batch, outputs).to_mkldnn()
+
+    work = {size: [operands(size, *layer) for layer in LAYERS] for size in set(SIZES)}
+
+    def epoch():
+        for size in SIZES:
+            for x, weight, dy in work[size]:
+                torch.autograd.grad(linear(x, weight), [x, weight][not x.requires_grad :], dy)
+
+    return epoch
+
+
 def compare(precision, device, rounds):
     """Seconds per epoch of each contender. The others run between Completer's own epochs."""
     views = [np.random.default_rng(0).random((SAMPLES, dim)) for dim in DIMS]
     others = {"plain": plain(views, device), "products": products(device)}
+    if device == "cpu" and torch.backends.mkldnn.is_available():
+        others["oneDNN products"] = onednn_products()
     seconds = {name: [] for name in ["completer", *others]}
     started = 0.0
 
@@ -125,9 +145,10 @@ def main():
         seconds = compare(precision, device, args.rounds)
         print(f"{precision} on {device}")
         for name, times in seconds.items():
-            print(f"  {name:10} {np.median(times):.3f} s per epoch")
+            print(f"  {name:16} {np.median(times):.3f} s per epoch")
         ours = seconds["completer"]
-        print(f"  {np.median(ours / seconds['products']):.3f}× the float32 products alone")
+        for name in (name for name in seconds if "products" in name):
+            print(f"  {np.median(ours / seconds[name]):.3f}× the float32 {name} alone")
         print(f"  {np.median(seconds['plain'] / ours):.3f}× as fast as the plain transcription")
     if device == "cpu" and best != "bfloat16":
         print("bfloat16 not timed: this processor has no instructions for it")

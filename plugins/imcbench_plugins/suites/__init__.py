@@ -29,7 +29,31 @@ PAPER = Suite(
     },
 )
 
+CATALOGUE = Suite(
+    name="catalogue",
+    summary="every method on the real datasets of up to 5,000 samples",
+    datasets=[
+        "100leaves",
+        "3sources",
+        "bbcsport",
+        "breast-cancer",
+        "caltech101-20-3v",
+        "cub",
+        "handwritten",
+        "landuse-21",
+        "msrc-v1",
+        "ngs",
+        "noisy-digits",
+        "nutrimouse",
+        "prokaryotic",
+        "scene-15",
+        "wine",
+    ],
+    rates=[0, 0.5, 0.9],
+    precision="float32",
+)
+
 
 @imcbench.hookimpl
 def imcbench_suites() -> list[Suite]:
-    return [QUICK, PAPER, ENTRIES]
+    return [QUICK, PAPER, CATALOGUE, ENTRIES]

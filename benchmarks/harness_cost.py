@@ -1,0 +1,111 @@
+"""What the harness costs beside the fits, as ratios. Needs two idle cores and a few minutes.
+
+    python benchmarks/harness_cost.py [overhead] [resuming] [memory]
+
+Exits with 1 if a target is missed.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import imcbench
+from imcbench.engine.job import Result
+from imcbench.engine.options import settle
+from imcbench.engine.session import Session
+
+RUNS = 200
+METHOD = f"{__file__}:Busy"
+
+
+class Busy:
+    """Arithmetic for that many CPU seconds."""
+
+    def __init__(self, n_clusters, random_state, seconds=0.2):
+        self.n_clusters, self.seconds = n_clusters, seconds
+
+    def fit_predict(self, views):
+        end = time.thread_time() + self.seconds
+        while time.thread_time() < end:
+            sum(range(10_000))
+        return np.arange(len(views[0])) % self.n_clusters
+
+
+def timed(function, **options):
+    started = time.perf_counter()
+    function(**options)
+    return time.perf_counter() - started
+
+
+def grid(**options):
+    return {"methods": METHOD, "datasets": "wine", "rates": 0.5} | options
+
+
+def overhead(scratch):
+    def bare():
+        views = imcbench.load("wine").views
+        for seed in range(RUNS):
+            Busy(3, seed).fit_predict(views)
+
+    def harness(jobs):
+        """The time that RUNS more runs add to a grid which only starts its workers."""
+        start_up, whole = (
+            timed(imcbench.run, quiet=True, **grid(seeds=n, jobs=jobs, out=scratch / f"{jobs}-{n}"))
+            for n in (jobs, jobs + RUNS)
+        )
+        return whole - start_up
+
+    imcbench.run(quiet=True, **grid(seeds=1, out=scratch / "imports"))
+    loop, one, two = timed(bare), harness(1), harness(2)
+    print(f"{RUNS} runs: bare loop {loop:.1f} s, one job {one:.1f} s, two jobs {two:.1f} s")
+    yield "one job over the bare loop", one / loop, 0, 1.15
+    yield "two jobs' speed over one's", one / two, 1.7, np.inf
+
+
+def resuming(scratch):
+    def resume(n_runs):
+        """Stores that many results without fitting them, and times the command that finds them."""
+        options = grid(seeds=n_runs, out=scratch / f"stored{n_runs}")
+        with Session(settle(options)) as session:
+            result = Result("ok", labels=np.arange(178) % 3, seconds=0.2, cpu_seconds=0.2)
+            for run in session.pending:
+                session._record(run, result)
+        seconds = timed(imcbench.run, quiet=True, **options)
+        print(f"{n_runs:,} stored runs: resumed and reported in {seconds:.1f} s")
+        return seconds
+
+    small, large = resume(5_000), resume(50_000)
+    yield "time for 10× the stored runs", large / small, 0, 12
+
+
+def memory(scratch):
+    def peak_mib(n_datasets):
+        paths = [scratch / f"set{number}.npz" for number in range(n_datasets)]
+        for number, path in enumerate(paths):
+            first, second = np.random.default_rng(number).random((2, 5000, 500))
+            np.savez(path, X1=first, X2=second, labels=np.arange(5000) % 3)
+        options = grid(datasets=list(map(str, paths)), seeds=1, jobs=1, out=str(scratch / "large"))
+        code = f"import imcbench; imcbench.run(quiet=True, **{options})"
+        code += "; print(open('/proc/self/status').read())"
+        status = subprocess.check_output([sys.executable, "-c", code], text=True)
+        mib = int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        print(f"{n_datasets} datasets of 38 MiB: the parent peaks at {mib:.0f} MiB")
+        return mib
+
+    few, many = peak_mib(4), peak_mib(24)
+    yield "the parent's memory for 6× the datasets", many / few, 0, 1.1
+
+
+if __name__ == "__main__":
+    met = True
+    for name in sys.argv[1:] or ["overhead", "resuming", "memory"]:
+        with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+            for what, ratio, least, most in globals()[name](Path(folder)):
+                print(f"{what}: {ratio:.3f} (target: {least} to {most})")
+                met &= least <= ratio <= most
+    sys.exit(not met)

@@ -1,0 +1,36 @@
+"""KCCA-diffusion without each of its steps in turn."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from imcbench import Lab
+from imcbench_plugins.studies.common import COLOURS, panels
+
+WHOLE = "the whole method"
+VARIANTS: dict[str, dict[str, float | str]] = {
+    WHOLE: {},
+    "no kernel": {"n_landmarks": 0},
+    "no balancing": {"balance": 0},
+    "no diffusion": {"steps": 0},
+    "equal links": {"sharpness": 0},
+    "no mutual bonus": {"mutual": 0},
+    "no Ward start": {"start": "k-means++"},
+    "no votes": {"votes": 0},
+}
+
+
+def study(lab: Lab) -> tuple[pd.DataFrame, Figure]:
+    """The first metric per variant and dataset, as a mean over the rates and seeds."""
+    metric = lab.metrics[0]
+    means = {
+        variant: lab.runs(params={"kcca-diffusion": params}).groupby("dataset")[metric].mean()
+        for variant, params in VARIANTS.items()
+    }
+    table = pd.DataFrame(means).T
+    changes = (table - table.loc[WHOLE]).drop(WHOLE)
+    figure, [[axis]] = panels(1, 1, size=5)
+    axis.barh(changes.index, changes.mean(axis=1), color=COLOURS[4])
+    axis.plot(changes.to_numpy(), changes.index, "k.")
+    axis.axvline(0, color="black", linewidth=0.7)
+    axis.set_xlabel(f"change in {metric.upper()}: the mean, and each dataset")
+    return table.assign(mean=table.mean(axis=1)).reset_index(names="variant"), figure
