@@ -5,6 +5,7 @@ Commands import the heavy parts only when they execute, so that `--help` is quic
 
 import argparse
 import errno
+import io
 import os
 import signal
 import sys
@@ -64,6 +65,8 @@ def _parser() -> argparse.ArgumentParser:
 @contextmanager
 def _as_a_program() -> Iterator[None]:
     """Plain warnings, SIGTERM as Ctrl-C, and `module:Class` found in the working folder."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has ± or the user's letters
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.path.append(folder := os.getcwd())  # noqa: PTH109
     try:

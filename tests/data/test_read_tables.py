@@ -322,3 +322,11 @@ def test_a_spreadsheet_error_is_a_reported_gap(tmp_path):
     pd.DataFrame({"x": [1, "#DIV/0!"], "z": [2, 3]}).to_excel(tmp_path / "a.xlsx", index=False)
     with pytest.warns(match="row 3, column 1: an error"):
         assert_views(read(tmp_path), [[[1, 2], [nan, 3]]])
+
+
+def test_codings_of_one_word_are_one_category_and_cases_are_two_with_a_warning(folder):
+    data = read(folder(a="id,x\na,café\nb,cafe\u0301\nc,tea\n"), categorical="x")
+    assert_views(data, [[[1, 0], [1, 0], [0, 1]]])
+    with pytest.warns(UserWarning, match="row 3, column 'x': 'AA' and 'Aa' count as two"):
+        data = read(folder(a="id,x\na,Aa\nb,AA\n"), categorical="x")
+    assert_views(data, [[[0, 1], [1, 0]]])

@@ -1,6 +1,8 @@
 """Turns a table's columns into features."""
 
+import warnings
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 import numpy as np
 
@@ -43,7 +45,7 @@ def features(
     for column in columns:
         name = table.columns[column] or str(column + 1)
         if column in categorical:
-            answers = categories(table.cells[:, column], options)
+            answers = categories(table, column, options)
             levels = sorted(set(answers) - {""}) or [""]
             check_values(table.source, len(answers) * (len(names) + len(levels)))
             flags = answers[:, None] == np.array(levels, object)
@@ -57,16 +59,32 @@ def features(
     return np.column_stack(blocks), names, origins
 
 
-def categories(cells: Array, options: Options) -> Array:
-    """The cells with "" for a gap, and one spelling for 1 and 1.0."""
-    codes, spelling = numbers.codes(options.na_values), {}
-    for text in set(cells):
+def categories(table: Table, column: int, options: Options) -> Array:
+    """The cells with "" for a gap, and one spelling for 1 and 1.0, or for two codings of é."""
+    cells, codes, spelling = table.cells[:, column], numbers.codes(options.na_values), {}
+    for cell in dict.fromkeys(cells):
+        text = normalize("NFKC", cell)
         number = numbers.parse(text)
         whole, _, fraction = text.replace(",", ".").partition(".")
         is_whole = whole.lstrip("-").isdecimal() and fraction in ("0", "00")
         is_gap = _is_gap(text, options) or (int(whole) if is_whole else number) in codes
-        spelling[text] = "" if is_gap else whole if is_whole else text
-    return np.array([spelling[text] for text in cells], object)
+        spelling[cell] = "" if is_gap else whole if is_whole else text
+    answers = np.array([spelling[cell] for cell in cells], object)
+    _report_lookalikes(table, column, answers)
+    return answers
+
+
+def _report_lookalikes(table: Table, column: int, answers: Array) -> None:
+    """Yes and yes may be one answer, but the genotypes Aa and AA are two."""
+    firsts: dict[str, str] = {}
+    for row, answer in enumerate(answers):
+        if (first := firsts.setdefault(answer.casefold().rstrip("."), answer)) != answer:
+            warnings.warn(
+                f"{table.place(row, column)}: {answer!r} and {first!r} count as two categories. "
+                "If they are one, spell them alike.",
+                stacklevel=1,
+            )
+            return
 
 
 def _is_gap(text: str, options: Options) -> bool:

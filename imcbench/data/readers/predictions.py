@@ -87,13 +87,21 @@ def _rows_by_id(ids: Array, data: MultiViewData, path: Path) -> Array:
 
 
 def _codes(labels: Array, path: Path) -> Array:
-    text = pd.Series(labels.ravel()).astype(str).fillna("").str.strip()
+    text = pd.Series(labels.ravel()).astype(str).fillna("").str.normalize("NFKC").str.strip()
     numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
-    for position in np.flatnonzero(text.str.lower().isin(_ABSENT) | (numbers % 1 > 0)):
+    numeric = numbers.notna().mean() >= 0.5
+    faulty = text.str.lower().isin(_ABSENT) | (numbers % 1 > 0) | (numbers.isna() & numeric)
+    for position in np.flatnonzero(faulty):
         sample, column = divmod(position, labels.shape[1])
         raise InputError(
             f"In {path}, sample {sample + 1} has {text[position]!r} in column {column + 1} of the "
-            "labels. Every sample needs a whole number or a word."
+            "labels. They must be all whole numbers, or all words."
         )
-    values = (numbers if numbers.notna().all() else text).to_numpy().reshape(labels.shape)
-    return np.array([np.unique(column, return_inverse=True)[1] for column in values.T])
+    values = (numbers if numeric else text).to_numpy().reshape(labels.shape)
+    codes = np.array([np.unique(column, return_inverse=True)[1] for column in values.T])
+    for column in np.flatnonzero(codes.max(axis=1) == len(labels) - 1):
+        raise InputError(
+            f"In {path}, column {column + 1} differs for every sample, so it holds IDs and not "
+            "labels. A column per seed must follow the IDs; --seeds names fewer seeds."
+        )
+    return codes

@@ -151,7 +151,7 @@ def _labels(sources: list[Columns], n_samples: int, options: Options) -> Array:
     for part, (column, *_) in sources:
         if part.table.columns[column] != last and last == options.labels:
             continue
-        found, known = categories(part.table.cells[:, column], options), labels[part.samples]
+        found, known = categories(part.table, column, options), labels[part.samples]
         if (clash := np.flatnonzero((found != known) & (found != "") & (known != ""))).size:
             raise InputError(
                 f"{part.table.place(clash[0], column)}: the label is {found[clash[0]]!r} here "

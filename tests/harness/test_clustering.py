@@ -1,0 +1,94 @@
+"""Data without labels."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import imcbench
+from imcbench.cli import main
+from imcbench_plugins.metrics.scores import accuracy
+from planted import planted
+
+ROOT = Path(__file__).parents[2]
+IDS = ["=1+1", "007", *(f"s{number}" for number in range(118, 0, -1))]
+
+
+@pytest.fixture
+def tables(bench):
+    (folder := bench.folder / "tables").mkdir()
+    for name, view in zip("ab", planted()[0], strict=True):
+        pd.DataFrame(view, pd.Index(IDS, name="id")).add_prefix(name).to_csv(folder / f"{name}.csv")
+    return folder
+
+
+def test_the_walk_in_the_docs_finds_the_planted_patients(bench):
+    shutil.copytree(ROOT / "examples/patients", "examples/patients")
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/your-data.md").read_text(), re.S)
+    for line in "".join(blocks).replace("\\\n", "").splitlines():
+        assert main(shlex.split(line)[1:]) == 0, line
+    labels = pd.read_csv("labels.csv", dtype={"id": str})
+    assert labels.id.tolist() == [f"{number:03}" for number in range(1, 91)]
+    assert accuracy(np.arange(90) % 3, labels.cluster) > 0.95
+    assert pd.read_csv("filled/imaging.csv").notna().all(axis=None)
+
+
+def test_inspect_counts_what_is_observed(bench, capsys):
+    views, labels = planted()
+    views[1][:20] = np.nan
+    assert main(["inspect", bench.dataset("gaps", views, labels), "--json"]) == 0
+    expected = {"n_samples": 120, "view_dims": [6, 4], "n_classes": 3}
+    expected["observed_per_view"] = [120, 100]
+    assert expected.items() <= json.loads(capsys.readouterr().out).items()
+
+
+def test_ids_stay_text_and_in_order(tables):
+    for out in "labels.csv", "labels.xlsx":
+        assert main(["cluster", str(tables), "--clusters=3", "--subsamples=0", f"--out={out}"]) == 0
+    lines = Path("labels.csv").read_text().splitlines()
+    assert [line.split(",")[0] for line in lines[:4]] == ["id", '"\'=1+1"', '"007"', '"s118"']
+    cells = openpyxl.load_workbook("labels.xlsx").active["A"][1:]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(name, "s") for name in IDS]
+
+
+@pytest.mark.parametrize("flags", [["--out=tables/a.csv"], ["--out=l.csv", "--filled=tables"]])
+def test_an_input_is_never_overwritten(tables, flags):
+    before = (tables / "a.csv").read_bytes()
+    assert main(["cluster", str(tables), "--clusters=3", *flags]) == 2
+    assert (tables / "a.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("method", [None, "mean-kmeans"])
+def test_real_clusters_are_counted_stable_and_undoubted(method):
+    views, labels = planted(n_clusters=4, separation=8)
+    result = imcbench.cluster(imcbench.hide(views, "view", 0.1), method=method)
+    assert accuracy(labels, result.labels) > 0.97 and not result.doubts
+    assert result.stability.per_sample.mean() > 0.97
+
+
+def test_noise_is_doubted():
+    result = imcbench.cluster(planted(separation=0)[0], 3)
+    assert any("shuffled" in doubt for doubt in result.doubts)
+
+
+def test_clusters_that_follow_the_gaps_are_doubted(bench):
+    method = bench.method(body="return np.isnan(views[0][:, 0])")
+    views = imcbench.hide(planted()[0], "view", 0.5)
+    assert any("gaps" in doubt for doubt in imcbench.cluster(views, 2, method=method).doubts)
+
+
+def test_a_run_without_labels_ranks_by_stability(bench):
+    data = bench.dataset("unlabelled", planted(separation=12)[0])
+    fickle = bench.method("Fickle", "return np.isnan(views[0][:, 0]) + np.arange(120) % 2")
+    with pytest.raises(imcbench.InputError, match="--clusters"):
+        bench.run(fickle, datasets=data)
+    runs = bench.run(fickle, "fusion-penalty", datasets=data, clusters=3)
+    means = runs.groupby("method").ari.mean()
+    assert means["fusion-penalty"] > 0.95 and means["Fickle"] < 0.7
+    assert "stability, not truth" in bench.page()

@@ -1,0 +1,88 @@
+"""Masks go out to other code, and its labels come back."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import loadmat, savemat
+
+from bench import scores
+from imcbench import hide
+from imcbench.cli import main
+from planted import planted
+
+VIEWS, LABELS = planted()
+PERFECT, CONSTANT = 10 - LABELS, np.ones(120, int)
+MASKS = "masks/planted_view_0.5.mat"
+
+
+def export(bench, masking="view"):
+    grid = [f"--datasets={bench.data}", f"--masking={masking}", "--rates=0.5", "--seeds=2"]
+    assert main(["masks", *grid]) == 0
+
+
+def score(labels, masks=MASKS, name="theirs"):
+    return main(["score", labels, f"--masks={masks}", f"--name={name}", "--out=out"])
+
+
+def test_an_export_has_the_benchmarks_masks_and_no_labels(bench):
+    export(bench)
+    expected = [~np.isnan(np.hstack(hide(VIEWS, "view", 0.5, s)))[:, [0, -1]] for s in (0, 1)]
+    np.testing.assert_array_equal(np.stack(loadmat(MASKS)["folds"].ravel()), expected)
+    np.testing.assert_array_equal(np.load("masks/planted_view_0.5.npz")["folds"], expected)
+    assert sorted(np.load("masks/planted_data.npz")) == ["X1", "X2", "n_clusters"]
+
+
+@pytest.mark.parametrize(("masking", "suffix"), [("view", "mat"), ("entry", "npz")])
+def test_a_run_on_exported_masks_is_the_same_run(bench, masking, suffix):
+    export(bench, masking)
+    method = bench.method()
+    drawn = bench.run(method, masking=masking)
+    read = bench.run(method, masks=f"masks/planted_{masking}_0.5.{suffix}", rates=None)
+    assert scores(read) == scores(drawn) and len(bench.fits()) == 2
+
+
+def test_published_folds_are_used_one_per_seed(bench):
+    folds = np.empty(2, object)
+    folds[:] = [np.c_[np.arange(120) >= n, np.ones(120)] for n in (30, 60)]
+    savemat("theirs.mat", {"folds": folds})
+    runs = bench.run(bench.method(), masks="theirs.mat", rates=None)
+    assert runs.missing_samples.tolist() == [0.25, 0.5] and set(runs.masking) == {"file:theirs"}
+
+
+@pytest.mark.parametrize("file", ["columns.mat", "rows.npz", "plain.csv", "shuffled.csv"])
+def test_labels_come_back_in_any_form_and_are_marked_external(bench, file):
+    export(bench)
+    table = pd.DataFrame({"V1": PERFECT, "V2": CONSTANT}, index=range(1, 121))
+    savemat("columns.mat", {"idx": table.to_numpy(float)})
+    np.savez("rows.npz", labels=table.to_numpy().T)
+    table.to_csv("plain.csv", header=False, index=False)
+    table.sample(frac=1, random_state=0).to_csv("shuffled.csv", sep=";")
+    assert score(file) == 0
+    assert bench.saved().acc.tolist() == pytest.approx([1, 1 / 3]) and "external |" in bench.page()
+
+
+@pytest.mark.parametrize(
+    ("columns", "hint"),
+    [
+        ([PERFECT[1:], PERFECT[1:]], "120 samples"),
+        ([PERFECT, ["#DIV/0!", *PERFECT[1:]]], "#DIV/0!"),
+        ([PERFECT, PERFECT + 0.5], "10.5"),
+        ([range(120), PERFECT], "holds IDs"),
+    ],
+)
+def test_faulty_labels_are_refused(bench, capsys, columns, hint):
+    export(bench)
+    pd.DataFrame(dict(zip("ab", columns, strict=True))).to_csv("labels.csv", index=False)
+    assert score("labels.csv") == 2
+    assert hint in capsys.readouterr().err and not bench.out.exists()
+
+
+def test_other_masks_and_a_taken_name_are_refused(bench, capsys):
+    export(bench)
+    np.savez("labels.npz", labels=[PERFECT, PERFECT])
+    variables = dict(np.load("masks/planted_view_0.5.npz"))
+    np.savez("easier.npz", **variables | {"folds": np.ones_like(variables["folds"])})
+    assert score("labels.npz", "easier.npz") == 2 and "hashes" in capsys.readouterr().err
+    assert score("labels.npz", name="completer") == 2 and "names a" in capsys.readouterr().err
+    np.savez("labels.npz", labels=[PERFECT, PERFECT], mask_hashes=["0", "1"])
+    assert score("labels.npz") == 2 and "mask_hashes" in capsys.readouterr().err
