@@ -64,7 +64,7 @@ def test_labels_come_back_in_any_form_and_are_marked_external(bench, file):
 @pytest.mark.parametrize(
     ("columns", "hint"),
     [
-        ([PERFECT[1:], PERFECT[1:]], "120 samples"),
+        ([PERFECT[2:], PERFECT[2:]], "120 samples"),
         ([PERFECT, ["#DIV/0!", *PERFECT[1:]]], "#DIV/0!"),
         ([PERFECT, PERFECT + 0.5], "10.5"),
         ([range(120), PERFECT], "holds IDs"),

@@ -1,0 +1,37 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from imcbench import Dataset, registry
+from imcbench.cli import main
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    assert blocks("README.md", "sh")[1] in (ROOT / ".ci/run").read_text()
+
+
+def test_every_dataset_is_listed_with_its_credit_and_terms():
+    page = (ROOT / "docs/datasets.md").read_text("utf-8")
+    for r in registry.records(Dataset).values():
+        assert f"| `{r.name}` | {r.summary} | {r.credit} | {r.terms} |" in page
+
+
+def test_the_first_method_of_the_tutorial_works(bench):
+    Path("idea.py").write_text(blocks("docs/plugins.md", "python")[0])
+    assert main(bench.arguments("idea.py:Ward", rates=0, seeds=1)) == 0
+    assert bench.saved().acc.tolist() == [1]
