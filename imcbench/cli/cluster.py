@@ -65,7 +65,7 @@ def execute(args: Namespace) -> int:
     written = outputs.write(result)
     print(f"{result}\n\nWrote {', '.join(map(str, written))}.", flush=True)
     if args.filled and not result.recovers:
-        print(f"{method.name} does not fill gaps itself, so they hold their cluster's mean.")
+        print(f"{method.name} does not fill these gaps itself, so they hold their cluster's mean.")
     for doubt in result.doubts:
         warnings.warn(doubt, stacklevel=1)
     return 0

@@ -12,7 +12,7 @@ from imcbench.data.readers.folder import RESULT_COLUMNS
 from imcbench.data.views import Array
 from imcbench.explore.traits import traits
 from imcbench.explore.trust import Stability
-from imcbench.methods import prepare
+from imcbench.methods import gaps_in, needs_filling
 from imcbench.records import Method
 
 _FOLLOWS_GAPS = 0.6
@@ -72,8 +72,8 @@ class Clustering:
     @property
     def recovers(self) -> bool:
         """Whether the method itself can fill the gaps, in the data's own units."""
-        unprepared = not self.method.scaled and self.method.gaps == "entries"
-        return hasattr(self.estimator, "recover") and unprepared
+        prepared = self.method.scaled or needs_filling(self.method, gaps_in(self.data.views))
+        return not prepared and any(hasattr(self.estimator, a) for a in ("completed_", "recover"))
 
     def table(self) -> pd.DataFrame:
         """A row per sample, in input order: `id`, `cluster` and `stability`."""
@@ -93,7 +93,7 @@ class Clustering:
         """The views without gaps: by the method if it `recovers`, or else by cluster means."""
         views = self.data.views
         if self.recovers:
-            guesses = self.estimator.recover(prepare(self.method, views))
+            guesses = getattr(self.estimator, "completed_", None) or self.estimator.recover(views)
         else:
             guesses = [pd.DataFrame(v).groupby(self.labels).transform("mean") for v in views]
         return fill([np.where(np.isnan(v), g, v) for v, g in zip(views, guesses, strict=True)])

@@ -92,3 +92,13 @@ def test_a_run_without_labels_ranks_by_stability(bench):
     means = runs.groupby("method").ari.mean()
     assert means["fusion-penalty"] > 0.95 and means["Fickle"] < 0.7
     assert "stability, not truth" in bench.page()
+
+
+@pytest.mark.parametrize("method", ["fusion-penalty", "kcca-diffusion"])
+def test_gaps_hold_the_methods_values_or_else_the_clusters_means(method):
+    views = imcbench.hide(planted()[0], "entry", 0.2)
+    result = imcbench.cluster(views, 3, method=method, subsamples=0)
+    means = np.array([np.nanmean(views[0][result.labels == c], axis=0) for c in range(3)])
+    by_means = np.where(np.isnan(views[0]), means[result.labels], views[0])
+    expected = result.estimator.completed_[0] if method == "fusion-penalty" else by_means
+    np.testing.assert_allclose(result.filled()[0], expected)
