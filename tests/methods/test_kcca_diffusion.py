@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_circles
 
-from imcbench import InputError, NotApplicable, hide
+from imcbench import InputError, NotApplicable, hide, load
 from imcbench_plugins.methods.kcca_diffusion import KCCADiffusion
 from imcbench_plugins.methods.kcca_diffusion.correlation import KernelFeatures
 from imcbench_plugins.metrics.scores import accuracy
@@ -66,6 +66,12 @@ def test_it_counts_the_clusters(n_clusters):
     views, labels = planted(n_samples=350, dims=(10, 10), n_clusters=n_clusters, separation=8)
     model = fit(hide(views, "view", 0.5), None)
     assert model.n_clusters_ == n_clusters and accuracy(labels, model.labels_) > 0.97
+
+
+def test_one_large_cluster_is_not_counted_as_its_clumps():
+    views, _ = planted(n_samples=2000, dims=(3, 3), n_clusters=2)
+    assert fit(hide(views, "view", 0.5), None).n_clusters_ == 2
+    assert fit(load("wine").views, None).n_clusters_ == 3
 
 
 def test_kernel_features_are_uncorrelated_with_variance_below_one():

@@ -6,13 +6,12 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import pairwise_distances, silhouette_score
 
 from imcbench import Array
 
 STARTS = 6
 TREE_SAMPLES, TREE_SAMPLES_PER_CLUSTER = 600, 12
-SILHOUETTE_SAMPLES = 1500
+COUNTING_SAMPLES = 1500
 
 
 def ward_kmeans(embedding: Array, n_clusters: int, rng: np.random.RandomState) -> Array:
@@ -34,15 +33,16 @@ def ward_kmeans(embedding: Array, n_clusters: int, rng: np.random.RandomState) -
 
 
 def count_clusters(embedding: Array, most: int, rng: np.random.RandomState) -> int:
-    """The number of Ward's clusters, from 2 to `most`, with the widest silhouette."""
-    sample = embedding[rng.permutation(len(embedding))[:SILHOUETTE_SAMPLES]]
-    tree, distances = ward(sample), pairwise_distances(sample)
-    widths = {}
-    for count in range(2, most + 1):
-        labels = fcluster(tree, count, "maxclust")
-        if 1 < labels.max() < len(sample):
-            widths[int(labels.max())] = silhouette_score(distances, labels, metric="precomputed")
-    return max(widths, key=widths.__getitem__, default=1)
+    """The number of Ward's clusters, from 2 to `most`, whose next merge is the steepest step up.
+
+    A silhouette would count the clumps that diffusion makes inside a cluster.
+    """
+    sample = embedding[rng.permutation(len(embedding))[:COUNTING_SAMPLES]]
+    heights = ward(sample)[::-1, 2][:most]
+    if len(heights) < 2 or not heights[0]:
+        return 1
+    heights += heights[0] / 1000  # steps among rounding errors do not count
+    return 2 + int(np.argmax(heights[:-1] / heights[1:]))
 
 
 def membership(labels: Array) -> Array:
