@@ -26,9 +26,9 @@ def repository_of(sdist: Path, scratch: Path) -> str:
     return f"git+{folder.as_uri()}"
 
 
-def small_run(programs: Path, scratch: Path, methods: list[str], out: str) -> None:
+def small_run(programs: Path, scratch: Path, methods: list[str], out: str, *flags: str) -> None:
     grid = "--methods", ",".join(methods), "--datasets", "wine", "--rates", "0.5", "--seeds", "1"
-    call(programs / "imcbench", "run", *grid, "--out", out, cwd=scratch)
+    call(programs / "imcbench", "run", *grid, *flags, "--out", out, cwd=scratch)
     with (scratch / out / "runs.csv").open() as file:
         accuracies = {row["method"]: float(row["acc"]) for row in csv.DictReader(file)}
     assert accuracies.keys() == set(methods) and min(accuracies.values()) > 0.6, accuracies
@@ -41,7 +41,8 @@ def main(scratch: Path) -> None:
     programs = scratch / "venv" / "bin"
     pip = programs / "pip", "--quiet"
     call(*pip, "install", "--no-compile", "-c", CHECKOUT / "constraints.txt", wheel, cwd=scratch)
-    small_run(programs, scratch, ["mean-kmeans", "completer"], "from-wheel")
+    small_code = "--param=completer.latent_size=6"  # the preset's 64 splits so few samples apart
+    small_run(programs, scratch, ["mean-kmeans", "completer"], "from-wheel", small_code)
     call(*pip, "uninstall", "--yes", "imcbench", cwd=scratch)
     call(*pip, "install", repository_of(sdist, scratch), cwd=scratch)
     small_run(programs, scratch, ["fusion-penalty"], "from-git")

@@ -37,7 +37,9 @@ def test_twenty_kills_at_random_moments_lose_nothing(bench):
 
 def test_ctrl_c_writes_a_partial_leaderboard_and_the_same_command_completes_it(bench):
     method = bench.method(body="time.sleep(600 * (self.seed == 2 and not (HERE / 'go').exists()))")
-    command = bench.start(method, seeds=3)
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    foreground = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    command = bench.start(method, seeds=3, popen=foreground)
     wait_until(lambda: len(bench.fits()) == 3 and len(stored(bench)) == 2)
     time.sleep(0.2)
     command.send_signal(signal.SIGINT)
