@@ -8,7 +8,7 @@ import imcbench
 from imcbench import fill, hide
 from imcbench_plugins.methods.completer import Completer
 from imcbench_plugins.methods.completer.model import Model, contrastive_loss
-from imcbench_plugins.methods.shared.networks import Linear
+from imcbench_plugins.methods.shared import networks
 from imcbench_plugins.methods.shared.training import batch_sizes
 from planted import planted
 
@@ -117,9 +117,11 @@ def test_no_batch_has_one_sample(n_samples, sizes):
     assert batch_sizes(n_samples, 256, even=False) == sizes
 
 
-def test_large_layers_have_the_plain_layers_values_and_gradients():
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN")
+def test_onednn_layers_have_the_plain_layers_values_and_gradients(monkeypatch):
+    monkeypatch.setattr(networks, "_ONEDNN_IS_FASTER", True)
     torch.manual_seed(0)
-    layer, rows = Linear(256, 256), torch.randn(7, 256, requires_grad=True)
+    layer, rows = networks.Linear(256, 256), torch.randn(7, 256, requires_grad=True)
     ours, plain = (
         (y, *torch.autograd.grad(y.square().sum(), [rows, *layer.parameters()]))
         for y in (layer(rows), torch.nn.Linear.forward(layer, rows))

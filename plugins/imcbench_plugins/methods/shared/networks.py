@@ -8,22 +8,26 @@ from torch import Tensor, nn
 
 _CHUNK = 4096
 _WORTH_CONVERTING = 2**15  # weights
+_ONEDNN_IS_FASTER = (
+    "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
+    and torch.backends.mkl.is_available()
+    and torch.backends.mkldnn.is_available()
+)
 
 
 class Linear(nn.Linear):
-    """A linear layer whose float32 products go through oneDNN rather than MKL.
+    """A linear layer whose float32 products go through oneDNN rather than MKL on AMD processors.
 
-    MKL leaves AVX-512 unused on AMD processors, where oneDNN is twice as fast.
+    MKL leaves their AVX-512 unused, so oneDNN is twice as fast. On Intel's, MKL is the faster.
     """
 
     def forward(self, rows: Tensor) -> Tensor:
         if (
-            self.weight.numel() >= _WORTH_CONVERTING
+            _ONEDNN_IS_FASTER
+            and self.weight.numel() >= _WORTH_CONVERTING
             and rows.is_cpu
             and rows.dtype == torch.float32
             and not torch.is_autocast_enabled("cpu")
-            and torch.backends.mkl.is_available()
-            and torch.backends.mkldnn.is_available()
         ):
             return super().forward(rows.to_mkldnn()).to_dense()
         return super().forward(rows)
