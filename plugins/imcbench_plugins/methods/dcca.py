@@ -1,16 +1,24 @@
 """Deep canonical correlation analysis."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from imcbench import Array, NotApplicable, fill
-from imcbench_plugins.methods.shared.networks import Linear, in_chunks
+from imcbench import Array, NotApplicable, fill, presence
+from imcbench_plugins.methods.shared.networks import in_chunks, sigmoid_layers
 from imcbench_plugins.methods.shared.ranges import Range
 from imcbench_plugins.methods.shared.training import Losses, NeuralClusterer
+
+
+class Encoded(NamedTuple):
+    """One view of a batch: its distinct rows, their codes, and which of them each sample has."""
+
+    rows: Tensor
+    codes: Tensor
+    copies: Tensor
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -51,22 +59,39 @@ class DCCA(NeuralClusterer):
     def _learn(self, views: list[Array]) -> None:
         if len(views) != 2 or len(views[0]) < 2:
             raise NotApplicable("correlation needs exactly two views, and two samples or more")
-        self.model_: nn.ModuleList = nn.ModuleList(
-            _encoder([view.shape[1], *[self.hidden_size] * 3, self.latent_size]) for view in views
-        ).to(self.device_)
+        self.model_: nn.ModuleList = self._networks(views).to(self.device_)
         inputs = self._inputs(views)
+        # Filled rows are all alike, so one of them passes through the network for the rest.
+        stand_ins = [
+            torch.as_tensor(np.where(seen, np.arange(len(seen)), seen.argmin()))
+            for seen in presence(views).T
+        ]
 
         def losses(rows: Tensor, progress: float) -> Losses:
-            first, second = (net(x[rows]) for net, x in zip(self.model_, inputs, strict=True))
-            return {"total": -correlation(first, second, self.ridge)}
+            batch = []
+            for encoder, x, stand_in in zip(self.model_[:2], inputs, stand_ins, strict=True):
+                distinct, copies = stand_in[rows].unique(return_inverse=True)
+                batch.append(Encoded(given := x[distinct], encoder(given), copies))
+            return self._losses(batch)
 
         optimiser = torch.optim.RMSprop(
             self.model_.parameters(), self.learning_rate, weight_decay=self.weight_decay
         )
         self._train(views, len(views[0]), optimiser, losses)
 
+    def _networks(self, views: list[Array]) -> nn.ModuleList:
+        """The two encoders, whose outputs are linear."""
+        return nn.ModuleList(nn.Sequential(*sigmoid_layers(self._widths(v))[:-1]) for v in views)
+
+    def _widths(self, view: Array) -> list[int]:
+        return [view.shape[1], *[self.hidden_size] * 3, self.latent_size]
+
+    def _losses(self, batch: list[Encoded]) -> Losses:
+        first, second = (view.codes[view.copies] for view in batch)
+        return {"total": -correlation(first, second, self.ridge)}
+
     def _embed(self, views: list[Array]) -> Array:
-        first, second = map(in_chunks, self.model_, self._inputs(views))
+        first, second = map(in_chunks, self.model_[:2], self._inputs(views))
         return torch.cat(canonical_variates(first, second, self.ridge), dim=1).cpu().numpy()
 
     def _inputs(self, views: list[Array]) -> list[Tensor]:
@@ -95,13 +120,3 @@ def _whiten(outputs: Tensor, ridge: float) -> Tensor:
 
 def _covariance(first: Tensor, second: Tensor) -> Tensor:
     return first.T @ second / (len(first) - 1)
-
-
-def _encoder(widths: Sequence[int]) -> nn.Sequential:
-    layers: list[nn.Module] = []
-    for inputs, outputs in pairwise(widths):
-        linear = Linear(inputs, outputs)
-        nn.init.xavier_uniform_(linear.weight)
-        nn.init.zeros_(linear.bias)
-        layers += [linear, nn.Sigmoid()]
-    return nn.Sequential(*layers[:-1])

@@ -11,8 +11,7 @@ from sklearn.impute import IterativeImputer
 from imcbench import Array, NotApplicable, scale
 from imcbench_plugins.methods.shared.estimator import Clusterer
 from imcbench_plugins.methods.shared.kmeans import kmeans
-
-MAX_COLUMNS = 1_000
+from imcbench_plugins.methods.shared.limits import too_wide_to_regress
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -43,13 +42,9 @@ class IterativeKMeans(Clusterer):
             self._require_counts("n_nearest_features")
 
     def _cluster(self, views: list[Array]) -> Array:
-        n_columns = sum(view.shape[1] for view in views)
         has_gaps = any(np.isnan(view).any() for view in views)
-        if has_gaps and n_columns > MAX_COLUMNS:
-            raise NotApplicable(
-                f"a regression per column per round is too slow for {n_columns:,} columns; "
-                f"the limit is {MAX_COLUMNS:,}"
-            )
+        if reason := too_wide_to_regress(len(views[0]), [x.shape[1] for x in views], has_gaps):
+            raise NotApplicable(reason)
         table = np.hstack(scale(views))
         self.embedding_ = self._impute(table) if has_gaps else table
         return kmeans(self.embedding_, self.n_clusters, self.random_state).labels_

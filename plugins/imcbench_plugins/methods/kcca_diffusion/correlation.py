@@ -5,7 +5,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from imcbench import Array
-from imcbench_plugins.methods.kcca_diffusion.algebra import TINY, top_eigenpairs, unit_rows
+from imcbench_plugins.methods.shared.algebra import TINY, top_eigenpairs, unit_rows
+from imcbench_plugins.methods.shared.kernels import gaussian, squared_distances
 
 RANK = 200  # kernel features per view
 SELF_WEIGHT = 0.5  # of a view's own variance, beside its covariance with another view
@@ -20,7 +21,7 @@ class KernelFeatures:
 
     def __init__(self, points: Array, landmarks: Array | None, ridge: float) -> None:
         self.landmarks = landmarks
-        self.gamma = 1 / (2 * float(points.var(axis=0).sum()))
+        self.variance = float(points.var(axis=0).sum())
         similarities = self._similarities(points)
         self.centre = similarities.mean(axis=0, dtype=float).astype(points.dtype)
         similarities -= self.centre
@@ -35,11 +36,7 @@ class KernelFeatures:
     def _similarities(self, points: Array) -> Array:
         if self.landmarks is None:
             return points.copy()
-        exponents = points @ (2 * self.landmarks.T)
-        exponents -= (points**2).sum(axis=1, keepdims=True)
-        exponents -= (self.landmarks**2).sum(axis=1)
-        exponents *= self.gamma
-        return np.exp(exponents, out=exponents)
+        return gaussian(squared_distances(points, self.landmarks), self.variance)
 
 
 class Consensus:

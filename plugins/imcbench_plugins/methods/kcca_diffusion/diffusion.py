@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from imcbench import Array
-from imcbench_plugins.methods.kcca_diffusion.algebra import TINY, spread, unit_rows
+from imcbench_plugins.methods.shared.algebra import TINY, spread, unit_rows
 from imcbench_plugins.methods.shared.neighbours import nearest
 
 CONSENSUS_SHARE = 0.15  # of a profile's squared length

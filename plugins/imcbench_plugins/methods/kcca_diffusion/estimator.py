@@ -9,7 +9,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from imcbench import Array, InputError, NotApplicable, Views, check_views, presence
-from imcbench_plugins.methods.kcca_diffusion.algebra import spread, unit_rows
 from imcbench_plugins.methods.kcca_diffusion.correlation import Consensus, KernelFeatures
 from imcbench_plugins.methods.kcca_diffusion.diffusion import Neighbourhoods, diffuse
 from imcbench_plugins.methods.kcca_diffusion.partition import (
@@ -19,6 +18,7 @@ from imcbench_plugins.methods.kcca_diffusion.partition import (
 )
 from imcbench_plugins.methods.kcca_diffusion.reduction import Reduction
 from imcbench_plugins.methods.kcca_diffusion.refinement import Vote
+from imcbench_plugins.methods.shared.algebra import spread, unit_rows
 from imcbench_plugins.methods.shared.estimator import Clusterer
 from imcbench_plugins.methods.shared.kmeans import kmeans
 

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from imcbench import Array
-from imcbench_plugins.methods.kcca_diffusion.algebra import TINY, unit_rows
+from imcbench_plugins.methods.shared.algebra import TINY, unit_rows
 
 COMPONENTS = 56
 WHITENING = 0.6  # 0 keeps the components' deviations and 1 makes them equal

@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
 from imcbench import Array
-from imcbench_plugins.methods.kcca_diffusion.algebra import TINY
 from imcbench_plugins.methods.kcca_diffusion.partition import centres_of, membership
+from imcbench_plugins.methods.shared.algebra import TINY
 
 EMBEDDING_WEIGHT = 0.7  # beside the votes, whose mean squared length is 1
 

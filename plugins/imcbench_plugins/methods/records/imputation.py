@@ -1,21 +1,14 @@
 """Methods that fill the gaps and run k-means."""
 
-from collections.abc import Callable, Sequence
-
 from imcbench import Method
-
-
-def _copies(count: int, extra: float = 0) -> Callable[[int, Sequence[int]], float]:
-    """The memory of that many float64 copies of the data, and `extra` bytes."""
-    return lambda n_samples, dims: count * 8 * n_samples * sum(dims) + extra
-
+from imcbench_plugins.methods.records.memory import needs
 
 RECORDS = [
     Method(
         name="mean-kmeans",
         target="imcbench_plugins.methods.mean_kmeans:MeanKMeans",
         summary="column means in the gaps, then k-means",
-        memory=_copies(4),
+        memory=needs(4),
         cost=0.3,
     ),
     Method(
@@ -23,7 +16,7 @@ RECORDS = [
         target="imcbench_plugins.methods.knn_kmeans:KNNKMeans",
         summary="the nearest samples' values in the gaps, then k-means",
         citation="Troyanskaya et al., Missing Value Estimation Methods for DNA Microarrays, 2001",
-        memory=_copies(8, extra=2**28),
+        memory=lambda n_samples, dims: needs(8)(n_samples, dims) + 2**28,
         cost=4,
     ),
     Method(
@@ -32,7 +25,7 @@ RECORDS = [
         summary="chained regressions fill the gaps, then k-means",
         citation="van Buuren & Groothuis-Oudshoorn, Journal of Statistical Software 2011",
         presets={"fast": {"max_iter": 5, "n_nearest_features": 30}},
-        memory=_copies(8),
+        memory=needs(8),
         cost=5,
     ),
     Method(
@@ -40,7 +33,7 @@ RECORDS = [
         target="imcbench_plugins.methods.k_pod:KPOD",
         summary="k-means over the observed entries",
         citation="Chi, Chi & Baraniuk, k-POD, The American Statistician 2016",
-        memory=_copies(5),
+        memory=needs(5),
         cost=1,
     ),
 ]

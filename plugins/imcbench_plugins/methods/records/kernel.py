@@ -1,11 +1,16 @@
-"""This project's own method."""
+"""Methods that work on kernels or neighbour graphs."""
 
 from collections.abc import Sequence
 
 from imcbench import Method
+from imcbench_plugins.methods.records.memory import needs
 
 
-def _memory(n_samples: int, dims: Sequence[int]) -> float:
+def _kernels_memory(n_samples: int, dims: Sequence[int]) -> float:
+    return needs(4, per_sample=2_000, per_pair=4 * len(dims))(n_samples, dims)
+
+
+def _diffusion_memory(n_samples: int, dims: Sequence[int]) -> float:
     return n_samples * (16 * sum(dims) + 24 * max(dims) + 2_000 * len(dims) + 5_000)
 
 
@@ -15,7 +20,7 @@ RECORDS = [
         target="imcbench_plugins.methods.kcca_diffusion.estimator:KCCADiffusion",
         summary="kernel CCA across the views, smoothed over the neighbours that they agree on",
         citation="this project's own method",
-        memory=_memory,
+        memory=_diffusion_memory,
         cost=1.0,
         tuned_on=[
             "100leaves",
@@ -39,5 +44,34 @@ RECORDS = [
             "wine-120",
         ],
         default=True,
-    )
+    ),
+    Method(
+        name="eerimvc",
+        target="imcbench_plugins.methods.eerimvc:EERIMVC",
+        summary="each view's kernel partition, completed and fused into one",
+        citation="Liu, Li, Tang, Xia, Xiong, Liu, Kloft & Zhu, TPAMI 2020",
+        presets={"fast": {"starts": 10}},
+        gaps="views",
+        memory=_kernels_memory,
+        cost=1,
+    ),
+    Method(
+        name="pic",
+        target="imcbench_plugins.methods.pic:PIC",
+        summary="neighbour graphs, completed from each other and clustered spectrally",
+        citation="Wang, Zong, Liu, Yang & Zhou, IJCAI 2019",
+        gaps="views",
+        memory=needs(4, per_sample=5_000),
+        cost=0.8,
+    ),
+    Method(
+        name="bmvc",
+        target="imcbench_plugins.methods.bmvc:BMVC",
+        summary="binary codes of anchor similarities, on mean-filled views",
+        citation="Zhang, Liu, Shen, Shen & Shao, TPAMI 2019",
+        presets={"fast": {"n_anchors": 500}},
+        gaps="none",
+        memory=needs(4, per_sample=20_000),
+        cost=0.8,
+    ),
 ]

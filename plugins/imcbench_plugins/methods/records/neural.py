@@ -1,6 +1,10 @@
 """Methods that train networks."""
 
 from imcbench import Method
+from imcbench_plugins.methods.records.memory import needs
+
+# A feature has up to 2,048 weights, each with its gradient and two moments in float32.
+_MEMORY = needs(5, per_sample=4_000, per_feature=2048 * 16)
 
 RECORDS = [
     Method(
@@ -21,6 +25,7 @@ RECORDS = [
         },
         min_views=2,
         gaps="views",
+        memory=_MEMORY,
         accelerated=True,
         cost=16,
         tuned_on=["scene-15", "landuse-21"],
@@ -34,7 +39,68 @@ RECORDS = [
         min_views=2,
         max_views=2,
         gaps="none",
+        memory=_MEMORY,
         accelerated=True,
         cost=5,
+    ),
+    Method(
+        name="dccae",
+        target="imcbench_plugins.methods.dccae:DCCAE",
+        summary="DCCA with a decoder for each view, on mean-filled views",
+        citation="Wang, Arora, Livescu & Bilmes, ICML 2015",
+        presets={"fast": {"hidden_size": 256, "max_steps": 300}},
+        min_views=2,
+        max_views=2,
+        gaps="none",
+        memory=_MEMORY,
+        accelerated=True,
+        cost=8,
+    ),
+    Method(
+        name="ae2nets",
+        target="imcbench_plugins.methods.ae2nets:AE2Nets",
+        summary="one free code per sample behind all autoencoders, on mean-filled views",
+        citation="Zhang, Liu & Fu, CVPR 2019",
+        presets={"fast": {"max_steps": 150, "code_steps": 20, "even_batches": True}},
+        gaps="none",
+        memory=_MEMORY,
+        accelerated=True,
+        cost=3,
+    ),
+    Method(
+        name="divide",
+        target="imcbench_plugins.methods.divide:DIVIDE",
+        summary="contrast within and across views, with positives from random walks",
+        citation="Lu, Lin, Yang, Peng, Hu & Peng, AAAI 2024",
+        presets={
+            "fast": {"hidden_size": 256, "latent_size": 64, "batch_size": 256, "max_steps": 200}
+        },
+        min_views=2,
+        max_views=2,
+        gaps="views",
+        memory=_MEMORY,
+        accelerated=True,
+        cost=4,
+    ),
+    Method(
+        name="proimp",
+        target="imcbench_plugins.methods.proimp.estimator:ProImp",
+        summary="a missing view is made of its prototypes, under the other view's attention",
+        citation="Li, Li, Yang, Hu, Peng & Peng, IJCAI 2023",
+        presets={
+            "fast": {
+                "hidden_size": 256,
+                "latent_size": 64,
+                "batch_size": 256,
+                "max_steps": 200,
+                "even_batches": True,
+            }
+        },
+        min_views=2,
+        max_views=2,
+        gaps="views",
+        memory=_MEMORY,
+        accelerated=True,
+        cost=4,
     ),
 ]

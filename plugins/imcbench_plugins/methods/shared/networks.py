@@ -46,6 +46,23 @@ def normalised_layers(widths: Sequence[int]) -> list[nn.Module]:
     ]
 
 
+def dropout_layers(widths: Sequence[int], dropout: float) -> list[nn.Module]:
+    """`normalised_layers`, with dropout after each but the last."""
+    blocks = [[*normalised_layers(pair), nn.Dropout(dropout)] for pair in pairwise(widths)]
+    return [layer for block in blocks for layer in block][:-1]
+
+
+def sigmoid_layers(widths: Sequence[int]) -> list[nn.Module]:
+    """Linear, from Glorot's start, and a sigmoid between each two widths."""
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(widths):
+        linear = Linear(inputs, outputs)
+        nn.init.xavier_uniform_(linear.weight)
+        nn.init.zeros_(linear.bias)
+        layers += [linear, nn.Sigmoid()]
+    return layers
+
+
 def in_chunks(network: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
     """Evaluate a network on any number of rows, in bounded memory."""
     return torch.cat([network(chunk) for chunk in rows.split(_CHUNK)])

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from imcbench_plugins.methods.shared.kmeans import kmeans
 from imcbench_plugins.methods.shared.processor import denormals_flushed, memory_retained
 
 Losses = dict[str, Tensor]
+Step = Callable[[Tensor, float], Losses]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -78,35 +80,50 @@ class NeuralClusterer(Clusterer):
         return embedding, kmeans(embedding, self.n_clusters, self.random_state).labels_
 
     def _train(
-        self,
-        views: list[Array],
-        n_samples: int,
-        optimiser: torch.optim.Optimizer,
-        losses: Callable[[Tensor, float], Losses],
+        self, views: list[Array], n_samples: int, optimiser: torch.optim.Optimizer, losses: Step
     ) -> None:
-        """Minimise `losses(rows, progress)["total"]`, where progress is the share of epochs done.
+        """Minimise `losses(rows, progress)["total"]`, with one step of the optimiser per batch."""
+        self._repeat(views, n_samples, partial(self._descend, optimiser, losses))
+
+    def _repeat(self, views: list[Array], n_samples: int, step: Step) -> None:
+        """Call `step(rows, progress)` on each batch, where progress is the share of epochs done.
 
         `rows` stay on the host, and losses on the device until the end: no step waits on a GPU.
         """
-        sizes = batch_sizes(n_samples, self.batch_size, self.even_batches)
-        epochs = math.ceil(min(self.epochs, (self.max_steps or math.inf) / len(sizes)))
-        kind = torch.device(self.device_).type
-        history = []
+        epochs, history = self._n_epochs(n_samples), []
         for epoch in range(1, epochs + 1):
             sums: Losses = {}
-            for rows in torch.randperm(n_samples).split(sizes):
-                with torch.autocast(kind, torch.bfloat16, self.precision_ == "bfloat16"):
-                    parts = losses(rows, (epoch - 1) / epochs)
-                optimiser.zero_grad()
-                parts["total"].backward()
-                optimiser.step()
-                for name, value in parts.items():
-                    sums[name] = sums.get(name, 0) + value.detach() / len(sizes)
+            batches = self._batches(n_samples)
+            for rows in batches:
+                for name, value in step(rows, (epoch - 1) / epochs).items():
+                    sums[name] = sums.get(name, 0) + value.detach() / len(batches)
             history.append(sums)
             if self.callback and (epoch % self.callback_every == 0 or epoch == epochs):
                 self.callback(epoch, _numbers(sums), *self._read_out(views))
-        optimiser.zero_grad()
+        self.model_.zero_grad()
         self.history_ = [_numbers(sums) for sums in history]
+
+    def _descend(
+        self, optimiser: torch.optim.Optimizer, losses: Step, rows: Tensor, progress: float
+    ) -> Losses:
+        kind = torch.device(self.device_).type
+        with torch.autocast(kind, torch.bfloat16, self.precision_ == "bfloat16"):
+            parts = losses(rows, progress)
+        optimiser.zero_grad()
+        parts["total"].backward()
+        optimiser.step()
+        return parts
+
+    def _batch_sizes(self, n_samples: int) -> list[int]:
+        return batch_sizes(n_samples, self.batch_size, self.even_batches)
+
+    def _batches(self, n_samples: int) -> tuple[Tensor, ...]:
+        sizes = self._batch_sizes(n_samples)
+        return torch.randperm(n_samples)[: sum(sizes)].split(sizes)
+
+    def _n_epochs(self, n_samples: int) -> int:
+        affordable = (self.max_steps or math.inf) / len(self._batch_sizes(n_samples))
+        return math.ceil(min(self.epochs, affordable))
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self.device_)

@@ -1,0 +1,114 @@
+"""Incomplete multi-modal visual data grouping."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from imcbench import Array
+from imcbench_plugins.methods.shared.algebra import spread, unit_rows
+from imcbench_plugins.methods.shared.estimator import Clusterer
+from imcbench_plugins.methods.shared.kmeans import kmeans
+from imcbench_plugins.methods.shared.observed import complete_pairs, observed_rows
+from imcbench_plugins.methods.shared.spectral import inverse_roots, leading, smooth
+
+TOLERANCE = 1e-8
+BLOCK = 2**17  # entries of A that are looked at at once
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class IMG(Clusterer):
+    """IMG (Zhao, Liu and Fu, IJCAI 2016): shared codes of two views, and a graph learnt on them.
+
+    Minimises Σ_v (‖X_v − P U_v‖² + λ ‖U_v‖²) + β tr(Pᵀ L_A P) + γ ‖A‖² by an augmented Lagrangian,
+    in which a copy Q of the codes P meets the graph A. Each feature has unit length over the
+    observed samples. A is then clustered spectrally.
+
+    Departures from the paper:
+    - As in the authors' code, the bases are fitted on the complete pairs alone, and A is clipped at
+      0 without making its columns sum to 1 again.
+    - A starts uniform. The authors' code starts its Laplacian as noise, which is indefinite.
+    - λ, β and γ are those of the authors' demo, for all data. Gaps inside a view get column means.
+
+    Args:
+        ridge, graph_weight, spread_weight: λ, β and γ.
+        max_iter: the most rounds.
+        starts: of k-means.
+
+    Attributes:
+        embedding_: the spectral embedding of A.
+        diagnostics_: `gap`, the largest entry of |P − Q| at the end.
+    """
+
+    n_clusters: int
+    ridge: float = 0.01
+    graph_weight: float = 1.0
+    spread_weight: float = 100.0
+    max_iter: int = 200
+    starts: int = 100
+
+    def validate(self) -> None:
+        self._require_counts("n_clusters", "max_iter", "starts")
+        self._require_positive("ridge", "graph_weight", "spread_weight")
+
+    def _cluster(self, views: list[Array]) -> Array:
+        paired = complete_pairs(views, max(self.n_clusters, 2))
+        rows, present = observed_rows(views)
+        data = [spread(unit_rows(x.T).T, seen) for x, seen in zip(rows, present.T, strict=True)]
+        pairs, identity = [x[paired] for x in data], np.eye(self.n_clusters)
+        codes = np.random.default_rng(self.random_state).random((len(paired), self.n_clusters))
+        copy, multiplier, penalty = codes.copy(), np.zeros_like(codes), 0.1
+        affinity = Affinity(codes, 0)
+        for _ in range(self.max_iter):
+            inverse = np.linalg.inv(codes[paired].T @ codes[paired] + self.ridge * identity)
+            bases = [inverse @ (codes[paired].T @ x) for x in pairs]
+            target = 2 * (data[0] @ bases[0].T + data[1] @ bases[1].T) - multiplier + penalty * copy
+            for has in [True, True], [True, False], [False, True]:
+                group = (present == has).all(axis=1)
+                gram = np.tensordot(has, [2 * basis @ basis.T for basis in bases], 1)
+                codes[group] = target[group] @ np.linalg.inv(gram + penalty * identity)
+            weight, aim = 2 * self.graph_weight / penalty, codes + multiplier / penalty
+            copy = smooth(affinity, affinity.degrees, weight, aim, 1e-10)
+            affinity = Affinity(copy, self.graph_weight / (4 * self.spread_weight))
+            multiplier += penalty * (codes - copy)
+            penalty = min(1.1 * penalty, 1e10)
+            self.diagnostics_ = {"gap": np.abs(codes - copy).max()}
+            if self.diagnostics_["gap"] < TOLERANCE:
+                break
+        self.embedding_ = affinity.embedding(self.n_clusters)
+        return kmeans(self.embedding_, self.n_clusters, self.random_state, self.starts).labels_
+
+
+class Affinity:
+    """The symmetric part of max(0, (1 + Σ_l D_lj) / n − D_ij), with D_ij = scale × ‖q_i − q_j‖².
+
+    A call multiplies by it. Before clipping it has rank K + 2, so it is held as two thin factors
+    and a sparse matrix of what the clipping adds.
+    """
+
+    def __init__(self, points: Array, scale: float) -> None:
+        points = np.sqrt(scale) * (points - points.mean(axis=0))
+        lengths, ones = np.square(points).sum(axis=1), np.ones(len(points))
+        level = 1 / len(points) + lengths.mean()
+        # With centred points, the entry is level − ‖q_i‖² + 2 q_i · q_j.
+        self.left, self.right = np.c_[2 * points, level - lengths], np.c_[points, ones]
+        lowest = level - lengths - 2 * np.sqrt(lengths * lengths.max())
+        self.suspects = np.flatnonzero(lowest < 0)
+        blocks = np.array_split(self.suspects, 1 + len(self.suspects) * len(points) // BLOCK)
+        self.added = vstack([csr_array((-self.left[b] @ self.right.T).clip(0)) for b in blocks])
+        self.degrees = self(ones[:, None])[:, 0]
+
+    def __call__(self, columns: Array) -> Array:
+        total = self.left @ (self.right.T @ columns) + self.right @ (self.left.T @ columns)
+        total[self.suspects] += self.added @ columns
+        return (total + self.added.T @ columns[self.suspects]) / 2
+
+    def embedding(self, count: int) -> Array:
+        """The leading eigenvectors of D⁻¹A, once each sample's link to itself is removed."""
+        own = (self.left * self.right).sum(axis=1, keepdims=True)
+        scaling = inverse_roots(self.degrees[:, None] - own)
+
+        def product(columns: Array) -> Array:
+            return scaling * (self(scaling * columns) - own * scaling * columns)
+
+        return scaling * leading(product, len(own), count)[1]

@@ -1,0 +1,1 @@
+"""ProImp: incomplete multi-view clustering via prototype-based imputation."""

@@ -1,0 +1,116 @@
+"""ProImp's networks and losses."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, normalize
+
+from imcbench_plugins.methods.shared.networks import Linear, dropout_layers, normalised_layers
+from imcbench_plugins.methods.shared.training import Losses
+
+DROPOUT = 0.2
+SAMPLE_TEMPERATURE, PROTOTYPE_TEMPERATURE = 0.5, 2.0
+SHARPNESS = 0.02  # the weight of each sample's own entropy of attention
+MATCHED_COSINE = 0.75
+
+
+class Attention(nn.Module):
+    """One view's prototypes, and the attention between them and its samples."""
+
+    def __init__(self, n_clusters: int, size: int) -> None:
+        super().__init__()
+        self.prototypes = nn.Parameter((2 * torch.rand(n_clusters, size) - 1) / math.sqrt(size))
+        self.sample_norm, self.prototype_norm = nn.LayerNorm(size), nn.LayerNorm(size)
+        self.query, self.key, self.value, self.sample_value = (Linear(size, size) for _ in range(4))
+
+    def forward(self, features: Tensor) -> Tensor:
+        """A: samples × prototypes."""
+        keys = self.key(self.prototype_norm(normalize(self.prototypes)))
+        logits = self.query(self.sample_norm(features)) @ keys.T / math.sqrt(keys.shape[1])
+        return logits.float().softmax(dim=1)
+
+    def values(self) -> Tensor:
+        """B: what each prototype gives to the samples that attend to it."""
+        return self.value(self.prototype_norm(normalize(self.prototypes)))
+
+    def describe_prototypes(self, features: Tensor, attention: Tensor) -> Tensor:
+        """u: each prototype, with the samples that attend to it."""
+        gathered = attention.T @ self.sample_value(self.sample_norm(features))
+        return normalize(gathered) + normalize(self.prototypes)
+
+
+class Model(nn.Module):
+    """An encoder and attention per view, and the heads that the views share."""
+
+    def __init__(self, dims: Sequence[int], n_clusters: int, hidden: int, size: int) -> None:
+        super().__init__()
+
+        def head(depth: int) -> nn.Sequential:
+            return nn.Sequential(*normalised_layers([size] * depth), Linear(size, size))
+
+        self.encoders = nn.ModuleList(
+            nn.Sequential(*dropout_layers([dim, *[hidden] * 3], DROPOUT), Linear(hidden, size))
+            for dim in dims
+        )
+        self.attentions = [Attention(n_clusters, size) for _ in dims]
+        self._registered = nn.ModuleList(self.attentions)
+        self.project, self.mix = head(2), head(1)  # φ and ψ
+        self.sample_head, self.prototype_head = head(3), head(3)  # η and ζ
+
+    def features(self, rows: Tensor, view: int) -> Tensor:
+        """h."""
+        return self.project(normalize(self.encoders[view](rows)))
+
+    def represent(self, features: Tensor, attention: Tensor, view: int) -> Tensor:
+        """z, from the prototypes of `view`. The features and attention may be the other view's."""
+        return self.mix(normalize(attention @ self.attentions[view].values()) + normalize(features))
+
+    def losses(self, batch: Sequence[Tensor], partners: Tensor | None) -> Losses:
+        """L_s and L_r and, once the prototypes have their `partners`, L_p."""
+        features = [self.features(batch[v], v) for v in (0, 1)]
+        attention = [self.attentions[v](features[v]) for v in (0, 1)]
+        samples = [self.sample_head(self.represent(features[v], attention[v], v)) for v in (0, 1)]
+        parts = {
+            "samples": nt_xent(torch.cat(samples), SAMPLE_TEMPERATURE),
+            "attention": (attention_loss(attention[0]) + attention_loss(attention[1])) / 2,
+        }
+        if partners is not None:
+            first, second = (
+                self.attentions[v].describe_prototypes(features[v], attention[v]) for v in (0, 1)
+            )
+            stacked = self.prototype_head(torch.cat([second, first[partners]]))
+            parts["prototypes"] = nt_xent(stacked, PROTOTYPE_TEMPERATURE, MATCHED_COSINE)
+        return {"total": torch.stack(list(parts.values())).sum(), **parts}
+
+
+def nt_xent(stacked: Tensor, temperature: float, aim: float | None = None) -> Tensor:
+    """Each row's positive is its like in the other half. With `aim`, its cosine is drawn there."""
+    rows, own = normalize(stacked.float()), torch.arange(len(stacked), device=stacked.device)
+    positives = own.roll(len(own) // 2)
+    logits = ((rows / temperature) @ rows.T).float()
+    logits.fill_diagonal_(-math.inf)
+    if aim is not None:
+        cosines = (rows * rows[positives]).sum(dim=1)
+        logits[own, positives] = (aim - (cosines - aim).abs()) / temperature
+    return cross_entropy(logits, positives)
+
+
+def attention_loss(attention: Tensor) -> Tensor:
+    """Low when all prototypes are used equally, and each sample attends to few."""
+
+    def entropy(shares: Tensor) -> Tensor:
+        return -(shares * (shares + 1e-8).log()).sum(dim=-1)
+
+    imbalance = math.log(attention.shape[1]) - entropy(attention.mean(dim=0))
+    return imbalance + SHARPNESS * entropy(attention).mean()
+
+
+def match(first: Tensor, second: Tensor) -> Tensor:
+    """π, from both views' attention: for each prototype of the second, its partner in the first."""
+    size = first.shape[1]
+    counts = torch.bincount(second.argmax(dim=1) * size + first.argmax(dim=1), minlength=size**2)
+    _, partners = linear_sum_assignment(counts.reshape(size, size).cpu().numpy(), maximize=True)
+    return torch.as_tensor(partners, device=first.device)

@@ -1,0 +1,51 @@
+"""Methods that factorise the views into shared codes."""
+
+from imcbench import Method
+from imcbench_plugins.methods.records.memory import needs
+
+RECORDS = [
+    Method(
+        name="pvc",
+        target="imcbench_plugins.methods.pvc:PVC",
+        summary="sparse non-negative codes that paired samples share",
+        citation="Li, Jiang & Zhou, AAAI 2014",
+        presets={"fast": {"sweeps": 10}},
+        min_views=2,
+        max_views=2,
+        gaps="views",
+        memory=needs(5, per_sample=1_000),
+        cost=1,
+    ),
+    Method(
+        name="img",
+        target="imcbench_plugins.methods.img:IMG",
+        summary="shared codes with a graph learnt on them, clustered spectrally",
+        citation="Zhao, Liu & Fu, IJCAI 2016",
+        presets={"fast": {"starts": 10}},
+        min_views=2,
+        max_views=2,
+        gaps="views",
+        memory=needs(5, per_sample=2_000, per_pair=8),
+        cost=2,
+    ),
+    Method(
+        name="daimc",
+        target="imcbench_plugins.methods.daimc:DAIMC",
+        summary="semi-NMF with shared codes and bases aligned by regression",
+        citation="Hu & Chen, IJCAI 2018",
+        presets={"fast": {"starts": 5}},
+        gaps="views",
+        memory=needs(5, per_sample=2_000),
+        cost=1.5,
+    ),
+    Method(
+        name="ueaf",
+        target="imcbench_plugins.methods.ueaf:UEAF",
+        summary="shared codes, inferred missing views and a learnt graph",
+        citation="Wen, Zhang, Xu, Zhang, Fei & Liu, AAAI 2019",
+        presets={"fast": {"max_iter": 15, "eigen_steps": 2, "starts": 10}},
+        gaps="views",
+        memory=needs(5, per_sample=3_000, per_pair=4),
+        cost=4,
+    ),
+]

@@ -1,0 +1,25 @@
+"""The observed rows of each view, for the methods that take whole missing views."""
+
+from imcbench import Array, NotApplicable, fill, presence
+
+
+def observed_rows(views: list[Array], least: int = 1) -> tuple[list[Array], Array]:
+    """Each view without its missing rows, and samples × views: who has which.
+
+    Gaps inside a row get column means. Every view must have `least` rows.
+    """
+    present = presence(views)
+    for number, count in enumerate(present.sum(axis=0), 1):
+        if count < least:
+            raise NotApplicable(f"needs {least} samples in each view; view {number} has {count}")
+    return [fill([view[seen]])[0] for view, seen in zip(views, present.T, strict=True)], present
+
+
+def complete_pairs(views: list[Array], least: int) -> Array:
+    """Which samples have both of exactly two views. There must be `least` of them."""
+    if len(views) != 2:
+        raise NotApplicable(f"takes exactly two views; the data has {len(views)}")
+    paired = presence(views).all(axis=1)
+    if paired.sum() < least:
+        raise NotApplicable(f"needs {least} samples with both views; there are {paired.sum()}")
+    return paired
