@@ -133,7 +133,7 @@ class Model(nn.Module):
 
         These many small steps are most of the method's time, so the gradient is written out.
         """
-        parameters = list(self.degraders.parameters())
+        parameters: list[Tensor] = list(self.degraders.parameters())
         matrix, bias = torch.cat(parameters[::2]), torch.cat(parameters[1::2])
         backwards = matrix * (2 * weight * len(self.degraders) / codes.numel())
         latent = self.latent[rows]

@@ -89,7 +89,7 @@ class Factors:
         """Those of the samples that have just these views."""
         group, views = (self.present == has).all(axis=1), np.flatnonzero(has)
         if group.any():
-            gram = sum(self.bases[v] @ self.bases[v].T for v in views)
+            gram = np.sum([self.bases[v] @ self.bases[v].T for v in views], axis=0)
             target = sum(self.data[v][group] @ self.bases[v].T for v in views)
             target -= self._penalties()[views].sum() / 2
             self.codes[group] = nonnegative(gram, target, self.codes[group], self.settings.sweeps)

@@ -1,5 +1,7 @@
 """The observed rows of each view, for the methods that take whole missing views."""
 
+import numpy as np
+
 from imcbench import Array, NotApplicable, fill, presence
 
 
@@ -19,7 +21,7 @@ def complete_pairs(views: list[Array], least: int) -> Array:
     """Which samples have both of exactly two views. There must be `least` of them."""
     if len(views) != 2:
         raise NotApplicable(f"takes exactly two views; the data has {len(views)}")
-    paired = presence(views).all(axis=1)
+    paired = np.asarray(presence(views).all(axis=1))
     if paired.sum() < least:
         raise NotApplicable(f"needs {least} samples with both views; there are {paired.sum()}")
     return paired
