@@ -13,7 +13,7 @@ from imcbench.errors import InputError, NotApplicable
 from imcbench.hardware import choose_hardware
 from imcbench.hookspecs import hookimpl
 from imcbench.methods import estimator
-from imcbench.records import Dataset, Download, Masking, Method, Metric, Study, Suite
+from imcbench.records import Dataset, Download, Masking, Method, Metric, Published, Study, Suite
 
 if TYPE_CHECKING:
     from imcbench.api.lab import Lab, Trace
@@ -41,6 +41,7 @@ __all__ = [
     "Metric",
     "MultiViewData",
     "NotApplicable",
+    "Published",
     "Study",
     "Suite",
     "Trace",

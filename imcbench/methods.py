@@ -56,7 +56,7 @@ def check_method_params(method: Method, preset: str, given: Params) -> None:
         pass  # the class has no such check, or has a fault that its runs will report
 
 
-def why_not(method: Method, n_samples: int, dims: Sequence[int], memory: float) -> str:
+def why_not(method: Method, n_samples: int, dims: Sequence[int], gaps: str, memory: float) -> str:
     """Why the method's record rules out data of this shape, or nothing if it does not."""
     if len(dims) < method.min_views:
         return f"needs at least {method.min_views} views; the data has {len(dims)}"
@@ -64,7 +64,7 @@ def why_not(method: Method, n_samples: int, dims: Sequence[int], memory: float) 
         return f"takes at most {method.max_views} views; the data has {len(dims)}"
     if method.memory and (need := method.memory(n_samples, dims)) > memory:
         return f"needs about {need / 2**30:.2f} GiB of memory; the limit is {memory / 2**30:.2f}"
-    return ""
+    return method.hopeless(n_samples, dims, gaps != "none") if method.hopeless else ""
 
 
 def prepare(method: Method, views: Views) -> list[Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 Params = Mapping[str, Any]
@@ -31,9 +32,11 @@ class Dataset(Record):
 
     `files` are downloaded and checked before it is called. `params` are its default arguments.
     The parameter `views` selects views of any dataset by name, unless `load` itself takes it.
+    `bibtex` holds the entries that LaTeX tables cite.
     """
 
     credit: str = ""
+    bibtex: str = ""
     terms: str = ""
     files: Sequence[Download] = ()
     params: Params = field(default_factory=dict)
@@ -60,10 +63,23 @@ class Metric(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Published:
+    """A method's scores in a paper, as fractions by metric. Reports show them, and rank none."""
+
+    dataset: str
+    rate: float
+    scores: Mapping[str, float]
+    source: str
+    masking: str = "view"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Method(Record):
     """Target: an estimator class, used as `Class(n_clusters=, random_state=).fit_predict(views)`.
 
     Attributes:
+        citation, bibtex: the paper in a few words, and the entries that LaTeX tables cite.
+        published: its scores in papers.
         presets: parameters for `fast` and `paper`. An absent preset means the class's defaults.
         min_views, max_views: data with another number of views is skipped.
         gaps: what the method takes: any missing `entries`, whole missing `views` only, or `none`.
@@ -71,6 +87,8 @@ class Method(Record):
         scaled: have the harness apply `imcbench.scale`, before any filling.
         memory: bytes needed, from the number of samples and the views' widths. A run that would
             not fit is skipped before it starts.
+        hopeless: why a run would take too long, or nothing, from the number of samples, the views'
+            widths and whether there are gaps. Such a run is skipped before it starts, too.
         accelerated: the class takes `device` and `precision`, which the harness then sets.
         cost: rough seconds for a few thousand samples with preset `fast`. Cheap methods run first.
         tuned_on: datasets whose scores chose the method's constants. Tables mark those cells.
@@ -78,12 +96,15 @@ class Method(Record):
     """
 
     citation: str = ""
+    bibtex: str = ""
+    published: Sequence[Published] = ()
     presets: Mapping[str, Params] = field(default_factory=dict)
     min_views: int = 1
     max_views: int | None = None
     gaps: Literal["entries", "views", "none"] = "entries"
     scaled: bool = False
     memory: Callable[[int, Sequence[int]], float] | None = None
+    hopeless: Callable[[int, Sequence[int], bool], str] | None = None
     accelerated: bool = False
     cost: float = 1.0
     tuned_on: Sequence[str] = ()
@@ -106,7 +127,7 @@ class Suite:
 
     `params` maps a method, dataset or masking to its parameters. `dataset_params` maps a dataset
     to more of the same, for values that a paper sets per dataset; they hold only under the
-    suite's own preset.
+    suite's own preset. `runs` is the runs.csv of its published leaderboard, for `--against`.
     """
 
     name: str
@@ -119,6 +140,8 @@ class Suite:
     metrics: Sequence[str] | None = None
     preset: str | None = None
     precision: str | None = None
+    timeout: float | None = None
+    runs: Path | None = None
     params: Mapping[str, Params] = field(default_factory=dict)
     dataset_params: Mapping[str, Mapping[str, Params]] = field(default_factory=dict)
     default: bool = False

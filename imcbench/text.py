@@ -1,10 +1,27 @@
-"""Keeps users' text as text in spreadsheets and in Markdown."""
+"""Keeps users' text as text in spreadsheets, Markdown and LaTeX."""
 
 import re
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # An underscore inside a word is no emphasis, so names such as n_clusters stay readable.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+_LATEX = str.maketrans(
+    {
+        **{sign: f"\\{sign}" for sign in "#$%&_{}"},
+        # In braces, these cannot be taken for an argument of the line break before them.
+        **{sign: f"{{{sign}}}" for sign in "[]*"},
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+        "†": r"\dag{}",
+        "–": "--",
+    }
+)
 
 
 def spreadsheet_safe(text: str) -> str:
@@ -21,3 +38,8 @@ def markdown_safe(text: str) -> str:
     """Text on one line that Markdown shows as it is, in a table too."""
     text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def latex_safe(text: str) -> str:
+    """Text on one line that LaTeX sets as it is. Letters beyond Latin need a Unicode engine."""
+    return re.sub("(?<=-)(?=-)", "\0", " ".join(text.split())).translate(_LATEX).replace("\0", "{}")

@@ -6,19 +6,32 @@ from pathlib import Path
 import pandas as pd
 
 from imcbench.api.running import check_writable
-from imcbench.errors import InputError
-from imcbench.report import runs_file
-from imcbench.report.folder import add_rows, merged
+from imcbench.errors import unknown
+from imcbench.report import latex, runs_file
+from imcbench.report.entries import disambiguated
+from imcbench.report.folder import add_rows, merged, write_texts
+from imcbench.report.parts import parts_of
 
 
-def report(folders: Sequence[Path], out: Path | None) -> pd.DataFrame:
-    """Pool the folders' runs. With `out`, its own runs join them and its files are written."""
-    for folder in folders:
-        if not (folder / runs_file.NAME).is_file():
-            raise InputError(f"There is no {runs_file.NAME} in {folder}.")
-    rows = {folder: runs_file.read(folder) for folder in [*folders, *filter(None, [out])]}
+def report(folders: Sequence[Path], out: Path | None, focus: str | None = None) -> pd.DataFrame:
+    """Pool the folders' runs. With `out`, its own runs join them and its files are written.
+
+    `focus` is the method that the paired tests set against the rest.
+    """
+    rows = {folder: runs_file.read_existing(folder) for folder in folders}
+    if out is not None:
+        rows[out] = runs_file.read(out)
     text = merged(rows)
+    runs = runs_file.typed(text)
+    if focus is not None and focus not in (names := set(disambiguated(runs)["method"])):
+        raise unknown("method in these runs:", focus, names)
     if out is None:
-        return runs_file.typed(text)
+        return runs
     check_writable(out)
-    return add_rows(out, text if len(rows) > 1 else text[:0])
+    return add_rows(out, text if len(rows) > 1 else text[:0], focus=focus)
+
+
+def write_latex(runs: pd.DataFrame, out: Path) -> list[Path]:
+    texts = latex.documents(parts_of(runs))
+    write_texts(out, texts)
+    return [out / name for name in texts]

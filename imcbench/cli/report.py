@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from imcbench.errors import InputError
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folders", nargs="+", type=Path, metavar="DIR")
@@ -12,16 +14,32 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="where to write (default: the one folder given; a merge is only printed)",
     )
+    parser.add_argument(
+        "--format",
+        choices=["markdown", "html", "latex"],
+        help="Markdown and HTML are always written; latex adds leaderboard.tex and leaderboard.bib",
+    )
+    parser.add_argument(
+        "--focus", metavar="METHOD", help="test this method against the rest (default: the leader)"
+    )
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.api.reporting import report
+    from imcbench.api.reporting import report, write_latex
     from imcbench.report.folder import PAGE
-    from imcbench.report.leaderboard import summary
-    from imcbench.report.runs_file import NAME
+    from imcbench.report.leaderboard import WEB_PAGE, summary
+    from imcbench.report.runs_file import folder_of
 
-    folders = [path.parent if path.name == NAME else path for path in args.folders]
+    folders = list(map(folder_of, args.folders))
     out = args.out or (folders[0] if len(folders) == 1 else None)
-    where = f"Leaderboard: {out / PAGE}" if out else "Nothing was written; --out DIR saves this."
-    print(summary(report(folders, out)), where, sep="\n\n")
+    if args.format and not out:
+        raise InputError(f"--format {args.format} needs --out DIR when folders are merged.")
+    runs = report(folders, out, args.focus)
+    print(summary(runs, args.focus), end="\n\n")
+    if out is None:
+        print("Nothing was written; --out DIR saves this.")
+        return 0
+    print(f"Leaderboard: {out / PAGE} and {WEB_PAGE}")
+    if args.format == "latex":
+        print("LaTeX:", *write_latex(runs, out))
     return 0

@@ -85,6 +85,7 @@ def cases_of(dataset: Dataset, options: Options, shelf: Shelf) -> Iterator[Case]
     columns |= {
         "data_hash": loaded.hash,
         "n_clusters": loaded.n_clusters,
+        "n_views": len(loaded.dims),
         "truth": "labels" if loaded.classes else "own clusters",
         **{f"native_missing_{of}": share for of, share in missing_shares(data.views).items()},
     }

@@ -73,7 +73,7 @@ def _run(entry: Entry, case: Case, memory: float) -> Run:
     run = Run(case=case, entry=entry, skipped=case.skipped)
     if case.data is None:
         return run
-    if reason := why_not(entry.record, case.data.n_samples, case.data.dims, memory):
+    if reason := why_not(entry.record, case.data.n_samples, case.data.dims, case.gaps, memory):
         return replace(run, skipped=reason)
     key = run_key(run.job, case.data.hash, case.columns["mask_hash"])
     reference = _run(entry, case.reference, memory) if case.reference else None
@@ -131,7 +131,8 @@ def _entries(
                 params |= hardware(*asked)
                 recorded["precision"] = params["precision"]
             job = Job(
-                method=replace(method, memory=None, presets={}),  # these may not pickle
+                # Functions may not pickle, and a worker has no use for scores.
+                method=replace(method, memory=None, hopeless=None, presets={}, published=()),
                 params=params,
                 source_hash=source.hash,
                 files=source.files if ".py:" in method.target else {},

@@ -115,7 +115,7 @@ def _find_suite(suite: str) -> Suite:
         table = tomllib.loads(Path(suite).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the suite {suite}: {error}") from error
-    keys = {key.name for key in fields(Suite)} - {"default"}
+    keys = {key.name for key in fields(Suite)} - {"default", "runs"}
     for key in table.keys() - keys:
         raise unknown(f"key in {suite}:", key, keys)
     try:
@@ -174,7 +174,8 @@ def _params(value: Any) -> Mapping[str, Params]:
     return _that(all(isinstance(params, Mapping) for params in dict(value).values()), value)
 
 
-_FROM_SUITE = ("methods", "datasets", "masking", "rates", "seeds", "metrics", "preset", "precision")
+_FROM_SUITE = ["methods", "datasets", "masking", "rates", "seeds", "metrics", "preset"]
+_FROM_SUITE += ["precision", "timeout"]
 _READERS: dict[str, tuple[Any, str]] = {
     "methods": (_items, "names with commas between"),
     "datasets": (_items, "names or paths with commas between"),

@@ -11,7 +11,14 @@ from imcbench import registry
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array, Views
 from imcbench.errors import InputError, NotApplicable
-from imcbench.methods import check_method_params, find_method, prepare, preset_params, why_not
+from imcbench.methods import (
+    check_method_params,
+    find_method,
+    gaps_in,
+    prepare,
+    preset_params,
+    why_not,
+)
 from imcbench.records import Method, Params
 from imcbench.targets import resolve
 
@@ -37,8 +44,9 @@ class Fitter:
 
     def check(self, data: MultiViewData) -> None:
         memory = psutil.virtual_memory().total
-        if reason := why_not(self.method, data.n_samples, data.view_dims, memory):
-            raise NotApplicable(f"it {reason}")
+        gaps = gaps_in(data.views)
+        if reason := why_not(self.method, data.n_samples, data.view_dims, gaps, memory):
+            raise NotApplicable(reason)
 
     def fit(self, views: Views, n_clusters: int | None, seed: int) -> tuple[Any, Array]:
         """The fitted estimator, and its clusters numbered from 0 by falling size."""

@@ -1,1 +1,1 @@
-"""From runs.csv to a leaderboard: runs_file → entries → ranking → leaderboard."""
+"""From runs.csv to reports: runs_file → entries → parts, with their ranks → text and figures."""

@@ -1,5 +1,6 @@
 """A leaderboard's folder: adding rows to it, and merging several."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,7 +10,11 @@ from filelock import FileLock
 from imcbench.errors import InputError
 from imcbench.files import write_atomically
 from imcbench.report import runs_file
-from imcbench.report.leaderboard import page
+from imcbench.report.figures import png
+from imcbench.report.leaderboard import WEB_PAGE, page
+from imcbench.report.parts import Part, parts_of
+from imcbench.report.styles import FIGURES, Illustrated, Markdown
+from imcbench.report.web import web_page
 
 PAGE = "leaderboard.md"
 
@@ -25,7 +30,9 @@ _MUST_AGREE = {
 }
 
 
-def add_rows(folder: Path, rows: pd.DataFrame, interrupted: bool = False) -> pd.DataFrame:
+def add_rows(
+    folder: Path, rows: pd.DataFrame, interrupted: bool = False, focus: str | None = None
+) -> pd.DataFrame:
     """Write runs.csv and the leaderboard with these rows added, and return all the runs."""
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
@@ -33,8 +40,33 @@ def add_rows(folder: Path, rows: pd.DataFrame, interrupted: bool = False) -> pd.
         if len(rows) or not len(text):
             write_atomically(folder / runs_file.NAME, runs_file.to_bytes(text))
         runs = runs_file.typed(text)
-        write_atomically(folder / PAGE, page(runs, interrupted).encode(errors="backslashreplace"))
+        _write_pages(folder, parts_of(runs), interrupted, focus)
     return runs
+
+
+def write_texts(folder: Path, texts: Mapping[str, str]) -> None:
+    for name, text in texts.items():
+        write_atomically(folder / name, text.encode(errors="backslashreplace"))
+
+
+def _write_pages(folder: Path, parts: list[Part], interrupted: bool, focus: str | None) -> None:
+    """Figures take seconds, so a command that is still running, or was stopped, draws none."""
+    style, before = Illustrated(), _linked_figures(folder)
+    texts = {
+        PAGE: page(parts, Markdown() if interrupted else style, interrupted, focus),
+        WEB_PAGE: web_page(parts, interrupted, focus),
+    }
+    for path in before - style.drawings.keys():
+        (folder / path).unlink(missing_ok=True)
+    write_texts(folder, texts)
+    for path, draw in style.drawings.items():
+        write_atomically(folder / path, png(draw))
+
+
+def _linked_figures(folder: Path) -> set[str]:
+    """Those of the present page: the only files in that folder that are ours to remove."""
+    text = (folder / PAGE).read_text("utf-8", "replace") if (folder / PAGE).is_file() else ""
+    return set(re.findall(rf"^!\[.*\]\(({FIGURES}/[\w-]+\.png)\)$", text, re.M))
 
 
 def merged(rows: Mapping[Path, pd.DataFrame]) -> pd.DataFrame:

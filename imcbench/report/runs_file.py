@@ -16,7 +16,7 @@ STATUSES = ("ok", "skipped", "failed", "timeout")
 
 _SHARES = [f"{by}missing_{of}" for by in ("", "native_") for of in ("samples", "views", "entries")]
 _FRACTIONS = ["rate", "seconds", "cpu_seconds", "peak_memory_mb", *_SHARES]
-_COUNTS = ["seed", "n_clusters", "clusters_found", "unfinished", "format"]
+_COUNTS = ["seed", "n_views", "n_clusters", "clusters_found", "unfinished", "format"]
 _FLAGS = ["filled", "tuned", "external"]
 _LEADING = [*CELL, "status"]
 COLUMNS = [
@@ -24,6 +24,7 @@ COLUMNS = [
     *["seconds", "message", "cpu_seconds", "peak_memory_mb", "n_clusters", "clusters_found"],
     *_FLAGS,
     *_SHARES,
+    *["n_views", "borrowed"],
     *["truth", "metrics", "params", "dataset_params", "masking_params", "precision", "device"],
     *["data_hash", "mask_hash", "source_hash", "key", "diagnostics", "versions", "log"],
     *["command", "unfinished", "format"],
@@ -66,6 +67,11 @@ def shown(runs: pd.DataFrame) -> dict[str, bool]:
     return {name: higher for name, higher in directions(runs).items() if name in listed}
 
 
+def folder_of(path: Path) -> Path:
+    """Users name a leaderboard by its folder or by its runs.csv."""
+    return path.parent if path.name == NAME else path
+
+
 def read(folder: Path) -> pd.DataFrame:
     """The folder's rows as text: none if it has no runs.csv."""
     path = folder / NAME
@@ -85,6 +91,12 @@ def read(folder: Path) -> pd.DataFrame:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {path}: {error}. Restore it, or move it away.") from error
     return text
+
+
+def read_existing(folder: Path) -> pd.DataFrame:
+    if not (folder / NAME).is_file():
+        raise InputError(f"There is no {NAME} in {folder}.")
+    return read(folder)
 
 
 def to_bytes(text: pd.DataFrame) -> bytes:

@@ -1,110 +1,120 @@
-"""The score table of each cell, and the overall rankings."""
+"""The scores of each cell, and those that papers report for it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
+from imcbench.report import figures
 from imcbench.report.entries import CASE
-from imcbench.report.ranking import rankings
-from imcbench.report.runs_file import shown
+from imcbench.report.parts import Part
 from imcbench.report.styles import Plain
 
-MARKS = {
-    "tuned": "the method's constants were chosen by its scores on this dataset",
-    "filled": "the method cannot take these gaps, so they were filled with column means",
-    "fewer clusters": "a run found fewer clusters than were asked for",
-    "external": "the labels came from outside, through `imcbench score`",
-}
-_STABILITY = (
-    "These data have no labels. Each score is the agreement of a method's clusters under masking "
-    "with its own clusters without it, so it measures stability, not truth. Rate 0 is not ranked."
+_PUBLISHED = (
+    "The published figures are not ours, and are never ranked. Their authors drew other masks, "
+    "and may have chosen settings or epochs by the true labels. Δ is ours minus theirs."
 )
 
 
-def sections(runs: pd.DataFrame, style: Plain) -> Iterator[str]:
-    """Per preset, the rankings and then the cells. Scores against labels stand apart."""
-    runs = runs.assign(
-        stability=runs["truth"] == "own clusters",
-        **{"fewer clusters": runs["clusters_found"] < runs["n_clusters"]},
-    )
-    for (preset, stability), part in runs.groupby(["preset", "stability"]):
-        yield style.heading(f"Preset {preset}" + (": stability" if stability else ""), 2)
-        if stability:
-            yield _STABILITY
-        metrics = shown(part)
-        for (dataset, masking, rate), cell in part.groupby(CASE):
-            yield style.heading(f"{dataset}, masking {masking}, rate {rate:g} ({preset})", 3)
-            yield from _missing(cell)
-            yield _scores(cell, metrics, style)
-        yield from _rankings(part[part["rate"] > 0] if stability else part, metrics, style)
-
-
-def _rankings(runs: pd.DataFrame, metrics: Mapping[str, bool], style: Plain) -> Iterator[str]:
-    found = rankings(runs, metrics)
-    if not found:
-        yield "There is no overall ranking: no cell is common to these methods."
-    for ranking in found:
-        who = (
-            "Overall ranking" if ranking.everyone else "Ranking of the methods that ran everywhere"
-        )
-        yield style.heading(f"{who} ({runs['preset'].iloc[0]})", 3)
-        cells = f"{ranking.n_cells} common cell{'s' * (ranking.n_cells > 1)}"
-        yield f"Mean rank over {cells}; 1 is best."
-        places = ranking.ranks.mean(axis=1).round(9).rank(method="min")
-        rows = [
-            [f"{places[method]:.0f}", style.text(method), *map("{:.2f}".format, ranks)]
-            for method, *ranks in ranking.ranks.itertuples()
+def score_rows(part: Part, style: Plain) -> dict[Any, list[str]]:
+    """Per cell and method, what stands under `score_header`."""
+    means, spreads, places = (t.to_dict("index") for t in (part.means, part.spreads, part.places))
+    rows = {}
+    for entry, facts in part.facts.to_dict("index").items():
+        scores = [mean_and_spread(means[entry][m], spreads[entry][m]) for m in part.metrics]
+        firsts = [places[entry][m] == 1 for m in part.metrics]
+        rows[entry] = [
+            *(
+                style.best(text) if first else text
+                for text, first in zip(scores, firsts, strict=True)
+            ),
+            *(seconds(facts[name], facts["borrowed"]) for name in ("seconds", "cpu_seconds")),
+            str(facts["seeds"]),
+            facts["notes"],
         ]
-        names = [f"{style.text(name.upper())} rank" for name in ranking.ranks.columns]
-        yield style.table(["Place", "Method", *names], rows, left=2)
+    return rows
 
 
-def _missing(cell: pd.DataFrame) -> Iterator[str]:
+def score_header(part: Part, style: Plain) -> list[str]:
+    return [*(style.text(name.upper()) for name in part.metrics), "Time", "CPU", "Seeds", "Notes"]
+
+
+def cell_tables(part: Part, style: Plain) -> Iterator[str]:
+    """Per dataset and masking, the scores against the rate, and then a table for each rate."""
+    tables: dict[Hashable, list[list[str]]] = {}
+    for (*case, method), row in score_rows(part, style).items():
+        tables.setdefault(tuple(case), []).append([style.text(method), *row])
+    for (dataset, masking), runs in part.runs.groupby(CASE[:2]):
+        yield _curves(part, str(dataset), str(masking), style)
+        for rate, cell in runs.groupby("rate"):
+            yield style.heading(f"{dataset}, masking {masking}, rate {rate:g} ({part.preset})", 3)
+            yield _missing(cell)
+            yield style.table(
+                ["Method", *score_header(part, style)], tables[dataset, masking, rate]
+            )
+
+
+def published_table(part: Part, style: Plain) -> Iterator[str]:
+    """Our means beside the papers'."""
+    rows, sources = [], dict[str, int]()
+    for entry, paper in sorted(part.published(), key=lambda found: found[0]):
+        dataset, _, rate, method = entry
+        row = [style.text(dataset), f"{rate:g}", style.text(method)]
+        for name, ours in zip(part.metrics, part.means.loc[[entry]].iloc[0], strict=True):
+            theirs = 100 * paper.scores.get(name, float("nan"))
+            row += [number(ours), number(theirs), number(ours - theirs, "+.1f")]
+        rows.append([*row, str(sources.setdefault(paper.source, len(sources) + 1))])
+    if rows:
+        names = [style.text(name.upper()) for name in part.metrics]
+        header = [text for name in names for text in (name, f"{name} published", "Δ")]
+        yield style.heading(f"Beside published scores ({part.preset})", 3)
+        yield style.paragraph(_PUBLISHED)
+        yield style.table(["Dataset", "Rate", "Method", *header, "Source"], rows, left=3)
+        yield style.paragraph(_listed(sources, style))
+
+
+def number(value: float, form: str = ".2f") -> str:
+    """Rounded twice, so that the last bits of a sum cannot tip a printed digit."""
+    return "–" if pd.isna(value) else format(round(float(value), 9) + 0.0, form)
+
+
+def mean_and_spread(mean: float, spread: float) -> str:
+    return number(mean) + ("" if pd.isna(spread) else f" ± {number(spread)}")
+
+
+def seconds(value: float, borrowed: bool) -> str:
+    if pd.isna(value):
+        return "–"
+    return f"{value:.{2 if value < 10 else 0}f} s{' †' * bool(borrowed)}"
+
+
+def _listed(sources: Mapping[str, int], style: Plain) -> str:
+    return "Sources: " + " ".join(f"({n}) {style.text(source)}." for source, n in sources.items())
+
+
+def _curves(part: Part, dataset: str, masking: str, style: Plain) -> str:
+    for metric, higher in list(part.metrics.items())[:1]:
+        means, spreads = (
+            table[metric].loc[dataset].loc[masking].unstack()
+            for table in (part.means, part.spreads)
+        )
+        means = means.dropna(axis=1, how="all")
+        if len(means.dropna(how="all")) > 1:
+            title = f"{dataset}, masking {masking} ({part.preset})"
+            draw = partial(figures.against_rate, means, spreads, metric, higher, title)
+            name = f"rate {dataset} {masking} {part.preset}"
+            return style.figure(name, f"{metric.upper()} against the missing rate: {title}", draw)
+    return ""
+
+
+def _missing(cell: pd.DataFrame) -> str:
     def shares(prefix: str) -> str:
         means = {of: cell[f"{prefix}_{of}"].mean() for of in ("samples", "views", "entries")}
-        return ", ".join(f"{100 * share:.1f} % of {of}" for of, share in means.items())
+        return ", ".join(f"{number(100 * share, '.1f')} % of {of}" for of, share in means.items())
 
-    if cell["missing_entries"].any():
-        native = cell["native_missing_entries"].any()
-        own = f" The data came with gaps in {shares('native_missing')}." if native else ""
-        yield f"Gaps are in {shares('missing')}.{own}"
-
-
-def _scores(cell: pd.DataFrame, metrics: Mapping[str, bool], style: Plain) -> str:
-    """One row per method, best first. A method that broke on any seed gets no mean."""
-    by_method = dict(iter(cell.groupby("method")))
-    broke = cell["method"][cell["status"].isin(["failed", "timeout"])]
-    scored = cell[(cell["status"] == "ok") & ~cell["method"].isin(broke)].groupby("method")
-    means, spreads = 100 * scored[list(metrics)].mean(), 100 * scored[list(metrics)].std()
-    merits = means * [1 if higher else -1 for higher in metrics.values()]
-
-    def score(method: str, name: str) -> str:
-        if method not in means.index or pd.isna(means[name][method]):
-            return "–"
-        spread = spreads[name][method]
-        text = f"{means[name][method]:.2f}" + ("" if pd.isna(spread) else f" ± {spread:.2f}")
-        return style.best(text) if merits[name][method] >= merits[name].max() - 1e-9 else text
-
-    leaders = list(merits.sort_values(list(metrics), ascending=False, kind="stable").index)
-    rows = []
-    for method in map(str, leaders + [m for m in by_method if m not in leaders]):
-        runs = by_method[method]
-        ok = runs[runs["status"] == "ok"]
-        times = [_seconds(ok[name].mean()) for name in ("seconds", "cpu_seconds")]
-        scores = [score(method, name) for name in metrics]
-        rows.append([style.text(method), *scores, *times, str(len(ok)), _notes(runs)])
-    names = [style.text(name.upper()) for name in metrics]
-    return style.table(["Method", *names, "Time", "CPU", "Seeds", "Notes"], rows)
-
-
-def _notes(runs: pd.DataFrame) -> str:
-    counts = runs["status"][runs["status"] != "ok"].value_counts().sort_index()
-    problems = [f"{status} {count}/{len(runs)}" for status, count in counts.items()]
-    tried = runs[runs["status"] != "skipped"]
-    return ", ".join(problems + [mark for mark in MARKS if tried[mark].any()])
-
-
-def _seconds(seconds: float) -> str:
-    if pd.isna(seconds):
-        return "–"
-    return f"{seconds:.{2 if seconds < 10 else 0}f} s"
+    if not cell["missing_entries"].any():
+        return ""
+    native = cell["native_missing_entries"].any()
+    own = f" The data came with gaps in {shares('native_missing')}." if native else ""
+    return f"Gaps are in {shares('missing')}.{own}"

@@ -5,7 +5,7 @@ import pytest
 
 import imcbench
 from imcbench import Method, NotApplicable, hide, registry
-from imcbench.methods import prepare, why_not
+from imcbench.methods import gaps_in, prepare, why_not
 from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
 
@@ -14,7 +14,8 @@ pytestmark = pytest.mark.parametrize("method", registry.records(Method))
 
 def predict(method, views, n_clusters=3, seed=0, steps=4):
     record = registry.find(Method, method)
-    if reason := why_not(record, len(views[0]), [view.shape[1] for view in views], np.inf):
+    dims = [view.shape[1] for view in views]
+    if reason := why_not(record, len(views[0]), dims, gaps_in(views), np.inf):
         raise NotApplicable(reason)
     small = {"max_steps": steps, "hidden_size": 32} if record.accelerated else {}
     model = imcbench.estimator(method, n_clusters=n_clusters, random_state=seed, **small)

@@ -1,9 +1,12 @@
-"""The built-in datasets."""
+"""The built-in datasets: their loaders here, and their records in `records`."""
+
+from dataclasses import replace
 
 import imcbench
 from imcbench_plugins.datasets.records import downloaded, embedded
+from imcbench_plugins.literature import bibtex
 
 
 @imcbench.hookimpl
 def imcbench_datasets() -> list[imcbench.Dataset]:
-    return [*embedded.RECORDS, *downloaded.RECORDS]
+    return [replace(r, bibtex=bibtex(r.name)) for r in [*embedded.RECORDS, *downloaded.RECORDS]]

@@ -2,6 +2,7 @@
 
 from imcbench import Method
 from imcbench_plugins.methods.records.memory import needs
+from imcbench_plugins.methods.shared.limits import too_wide_to_regress
 
 RECORDS = [
     Method(
@@ -26,6 +27,7 @@ RECORDS = [
         citation="van Buuren & Groothuis-Oudshoorn, Journal of Statistical Software 2011",
         presets={"fast": {"max_iter": 5, "n_nearest_features": 30}},
         memory=needs(8),
+        hopeless=too_wide_to_regress,
         cost=5,
     ),
     Method(

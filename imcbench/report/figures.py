@@ -1,0 +1,146 @@
+"""The figures. No series is told from another by its colour alone."""
+
+import io
+import math
+import warnings
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib import style
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from imcbench.report.significance import ALPHA, Friedman
+from imcbench.report.styles import Drawing
+
+# Okabe & Ito's colours, each with its own marker and dashes.
+_SERIES = [
+    {"color": "#0072B2", "marker": "o", "linestyle": "-"},
+    {"color": "#E69F00", "marker": "s", "linestyle": "--"},
+    {"color": "#009E73", "marker": "^", "linestyle": "-."},
+    {"color": "#CC79A7", "marker": "D", "linestyle": ":"},
+    {"color": "#000000", "marker": "x", "linestyle": "-"},
+]
+_PANELS_ACROSS = 4
+_LONGEST_NAME = 40
+_SETTINGS = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "figure.constrained_layout.use": True,
+    "font.size": 9,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a $ in a name is a $
+}
+
+
+def png(draw: Drawing) -> bytes:
+    """The same picture whatever the user's matplotlibrc says."""
+    with style.context("default"), mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the tables have such a name in full
+        draw().savefig(picture := io.BytesIO(), format="png", dpi=100, metadata={"Software": None})
+    return picture.getvalue()
+
+
+def against_rate(
+    means: pd.DataFrame, spreads: pd.DataFrame, metric: str, higher: bool, title: str
+) -> Figure:
+    """Rates × methods as curves, best first and a few to a panel, with the others in grey."""
+    methods = list(means.mean().sort_values(ascending=not higher, kind="stable").index)
+    groups = [methods[i : i + len(_SERIES)] for i in range(0, len(methods), len(_SERIES))]
+    across = min(len(groups), _PANELS_ACROSS)
+    down = math.ceil(len(groups) / across)
+    figure = Figure((max(3.1 * across, 5), 4.4 * down))
+    panels = figure.subplots(down, across, sharey=True, squeeze=False)
+    for axes, group in zip(panels.flat, groups, strict=False):
+        axes.plot(means.index, means.to_numpy(), color="0.88", linewidth=0.8, zorder=0)
+        lines: list[Line2D] = []
+        for method, look in zip(group, _SERIES, strict=False):
+            mean, spread = means[method], spreads[method]
+            lines += axes.plot(means.index, mean, markersize=4, linewidth=1.4, **look)
+            band = mean - spread, mean + spread
+            axes.fill_between(means.index, *band, color=look["color"], alpha=0.14, linewidth=0)
+        axes.legend(lines, map(_short, group), loc="upper center", bbox_to_anchor=(0.5, -0.16))
+        axes.set_xlabel("missing rate")
+    for axes in panels.flat[len(groups) :]:
+        axes.set_axis_off()
+    for axes in panels[:, 0]:
+        axes.set_ylabel(f"{metric.upper()} (%), mean ± deviation over seeds")
+    figure.suptitle(_short(title, 70))
+    return figure
+
+
+def pareto_front(points: pd.DataFrame, higher: bool) -> pd.DataFrame:
+    """Those that score better than every quicker one, quickest first."""
+    points = points.sort_values(["seconds", "score"], ascending=[True, not higher])
+    merits = points["score"] * (1 if higher else -1)
+    return points[merits > merits.cummax().shift(fill_value=-np.inf)]
+
+
+def against_time(points: pd.DataFrame, metric: str, higher: bool, title: str) -> Figure:
+    """Each method's `score` and `seconds`. Names stand in the margin, so none covers another."""
+    figure = Figure((8, max(3.6, 1 + 0.23 * len(points))))
+    axes, front = figure.subplots(), pareto_front(points, higher)
+    axes.step(front["seconds"], front["score"], where="post", color="#D55E00", label="Pareto front")
+    heights = np.linspace(0.02, 0.98, len(points))
+    for height, (method, point) in zip(
+        heights, points.sort_values("score").iterrows(), strict=True
+    ):
+        leads, place = method in front.index, (point["seconds"], point["score"])
+        colour = "#D55E00" if leads else "#0072B2"
+        face = "white" if point["borrowed"] else colour
+        axes.plot(*place, "D" if leads else "o", color=colour, markerfacecolor=face, zorder=4)
+        axes.annotate(
+            _short(str(method)) + " †" * point["borrowed"],
+            place,
+            (1.04, height),
+            textcoords="axes fraction",
+            va="center",
+            fontweight="bold" if leads else "normal",
+            arrowprops={"arrowstyle": "-", "color": "0.75", "linewidth": 0.6, "relpos": (0, 0.5)},
+        )
+    elsewhere = "; † and hollow: on another machine" * bool(points["borrowed"].any())
+    axes.set(xscale="log", title=title, ylabel=f"{metric} (%)")
+    axes.set_xlabel(f"CPU seconds per fit, geometric mean{elsewhere}")
+    narrow = points["seconds"].max() < 3 * points["seconds"].min()
+    axes.xaxis.set_major_locator(LogLocator(subs="all" if narrow else (1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    figure.legend(loc="outside lower left")
+    return figure
+
+
+def critical_differences(test: Friedman, metric: str, n_datasets: int) -> Figure:
+    """Demšar's diagram: the methods on the scale of ranks, with a bar under each clique."""
+    cliques, n_methods = test.cliques(), len(test.ranks)
+    half, first_row = math.ceil(n_methods / 2), 1.2 + 0.5 * len(cliques)
+    figure = Figure((9, 1.5 + 0.22 * (first_row + half)))
+    axes = figure.subplots()
+    for place, (method, rank) in enumerate(test.ranks.items()):
+        left = place < half
+        row, edge = first_row + (place if left else n_methods - 1 - place), 1 if left else n_methods
+        axes.plot([rank, rank, edge], [0, row, row], color="0.45", linewidth=0.8, clip_on=False)
+        name = _short(str(method))
+        label = f"{name}  {rank:.1f} " if left else f" {rank:.1f}  {name}"
+        axes.text(edge, row, label, ha="right" if left else "left", va="center")
+    for number, ends in enumerate(cliques):
+        span = test.ranks.iloc[list(ends)]
+        axes.plot(span, [0.7 + 0.5 * number] * 2, color="#0072B2", linewidth=3.5, clip_on=False)
+    axes.set(xlim=(1, n_methods), ylim=(first_row + half - 0.5, 0), yticks=[])
+    axes.set_xticks(range(1, n_methods + 1, math.ceil(n_methods / 25)))
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    axes.xaxis.tick_top()
+    figure.suptitle(
+        f"Mean rank by {metric} on {n_datasets} datasets; 1 is best\n"
+        f"A bar joins methods that cannot be told apart at the {ALPHA:.0%} level "
+        f"(critical difference {test.critical_difference:.2f})"
+    )
+    return figure
+
+
+def _short(name: str, longest: int = _LONGEST_NAME) -> str:
+    """On one line. The end stays, since that is where the variants of a method differ."""
+    name = " ".join(name.split())
+    return name if len(name) <= longest else f"{name[: longest // 2]}…{name[1 - longest // 2 :]}"

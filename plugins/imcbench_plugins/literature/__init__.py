@@ -1,0 +1,37 @@
+"""What the papers say: references, and the scores that they report.
+
+In `references.bib`, the comment above an entry names the methods and datasets that cite it.
+`scores.csv` holds percentages under masking `view`.
+"""
+
+import csv
+import re
+from importlib.resources import files
+
+from imcbench import Published
+
+_SOURCES = {
+    "completer": "Lin et al., COMPLETER, CVPR 2021, Table 1",
+    "dcp": "Lin et al., DCP, TPAMI 2022, the table of rates in its repository",
+    "rac-dmvc": "RAC-DMVC, AAAI 2026, as a baseline",
+}
+_HERE = files(__name__)
+_ENTRIES = re.findall(r"^% (.+)\n(@(?:.+\n)+)", (_HERE / "references.bib").read_text("utf-8"), re.M)
+_SCORES = list(csv.DictReader((_HERE / "scores.csv").read_text("utf-8").splitlines()))
+
+
+def bibtex(name: str) -> str:
+    return "\n".join(entry for users, entry in _ENTRIES if name in users.split())
+
+
+def published(method: str) -> tuple[Published, ...]:
+    return tuple(
+        Published(
+            dataset=row["dataset"],
+            rate=float(row["rate"]),
+            scores={metric: float(row[metric]) / 100 for metric in ("acc", "nmi", "ari")},
+            source=_SOURCES[row["source"]],
+        )
+        for row in _SCORES
+        if row["method"] == method
+    )
