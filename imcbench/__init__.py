@@ -18,6 +18,7 @@ from imcbench.records import Dataset, Download, Masking, Method, Metric, Publish
 if TYPE_CHECKING:
     from imcbench.api.lab import Lab, Trace
     from imcbench.api.running import run
+    from imcbench.authors.checking import check
     from imcbench.explore.clustering import cluster
     from imcbench.explore.inspection import inspect
 
@@ -26,6 +27,7 @@ _LAZY = {
     "Lab": "api.lab",
     "Trace": "api.lab",
     "run": "api.running",
+    "check": "authors.checking",
     "cluster": "explore.clustering",
     "inspect": "explore.inspection",
 }
@@ -46,6 +48,7 @@ __all__ = [
     "Suite",
     "Trace",
     "Views",
+    "check",
     "check_views",
     "choose_hardware",
     "cluster",

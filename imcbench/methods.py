@@ -31,7 +31,7 @@ def find_method(method: str) -> Method:
     where, name = split(method)
     if where.endswith(".py") and not Path(where).is_file():
         raise InputError(f"There is no file {where!r}.")
-    cls = _import(method)
+    cls = import_method(method)
     if not hasattr(cls, "fit_predict"):
         raise InputError(f"{method} must be a class with a method fit_predict(views).")
     accelerated = accepts(cls, "device") and accepts(cls, "precision")
@@ -46,7 +46,7 @@ def preset_params(method: Method, preset: str) -> Params:
 
 def check_method_params(method: Method, preset: str, given: Params) -> None:
     """Refuse parameters that the class lacks, or that its `validate()` refuses."""
-    cls = _import(method.target)
+    cls = import_method(method.target)
     check_params(method.name, cls, given, reserved=("n_clusters", "random_state", "callback"))
     try:
         cls(n_clusters=2, random_state=0, **{**preset_params(method, preset), **given}).validate()
@@ -85,7 +85,8 @@ def needs_filling(method: Method, gaps: str) -> bool:
     return gaps != "none" and method.gaps not in (gaps, "entries")
 
 
-def _import(target: str) -> Any:
+def import_method(target: str) -> Any:
+    """The class. A fault in its module is the user's input."""
     try:
         return resolve(target)
     except InputError:

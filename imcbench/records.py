@@ -127,7 +127,7 @@ class Suite:
 
     `params` maps a method, dataset or masking to its parameters. `dataset_params` maps a dataset
     to more of the same, for values that a paper sets per dataset; they hold only under the
-    suite's own preset. `runs` is the runs.csv of its published leaderboard, for `--against`.
+    suite's own preset. `runs` is a folder with its published runs.csv, for `--against`.
     """
 
     name: str

@@ -10,12 +10,15 @@ from imcbench.engine.hashes import canonical
 from imcbench.engine.options import Options
 
 
-def command_for(options: Options, methods: Sequence[str], runs: Sequence[Run]) -> str:
+def command_for(
+    options: Options, methods: Sequence[str], runs: Sequence[Run], against: str | None = None
+) -> str:
     precisions = {run.entry.columns["precision"] for run in runs} - {"native"}
     drawn = not options.masks
     flags: dict[str, Any] = {
         "suite": options.given.get("suite"),
         "methods": methods,
+        "against": against,
         "datasets": options.datasets,
         "masking": drawn and options.masking,
         "rates": drawn and [f"{rate:.15g}" for rate in options.rates],

@@ -18,7 +18,8 @@ from typing import NoReturn
 
 from imcbench.errors import InputError, unknown
 
-COMMANDS = ["run", "list", "report", "study", "inspect", "cluster", "masks", "score"]
+COMMANDS = ["run", "list", "report", "verify", "study", "inspect", "cluster"]
+COMMANDS += ["new-plugin", "check", "masks", "score"]
 INTERRUPTED = 130
 
 
@@ -54,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"imcbench {version('imcbench')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
-        module = import_module(f"{__name__}.{name}")
+        module = import_module(f"{__name__}.{name.replace('-', '_')}")
         about = module.__doc__
         command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         module.add_arguments(command)

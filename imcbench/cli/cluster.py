@@ -3,11 +3,9 @@
 import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
 from imcbench.cli import reading
-from imcbench.cli.values import parse_params, parse_value
-from imcbench.errors import unknown
+from imcbench.cli.values import params_of, parse_value
 
 _OUTPUTS = {
     "embedding": ("FILE", "also write each sample's coordinates, as a table"),
@@ -49,7 +47,7 @@ def execute(args: Namespace) -> int:
     from imcbench.explore.outputs import Outputs
 
     dataset, method = find_dataset(args.path), choose_method(args.method)
-    params = _params_of([dataset.name, method.name], args.param)
+    params = params_of([dataset.name, method.name], args.param)
     data = load_record(dataset, **reading.options(args) | params[dataset.name])
     outputs = Outputs(labels=args.out, **{name: getattr(args, name) for name in _OUTPUTS})
     outputs.check(dataset, data)
@@ -69,10 +67,3 @@ def execute(args: Namespace) -> int:
     for doubt in result.doubts:
         warnings.warn(doubt, stacklevel=1)
     return 0
-
-
-def _params_of(names: list[str], assignments: list[str] | None) -> dict[str, dict[str, Any]]:
-    params = parse_params(assignments)
-    if strays := [name for name in params if name not in names]:
-        raise unknown("name in --param:", strays[0], names)
-    return {name: params.get(name, {}) for name in names}

@@ -8,6 +8,11 @@ from imcbench.cli import grid
 def add_arguments(parser: ArgumentParser) -> None:
     grid.add_arguments(parser)
     parser.add_argument(
+        "--against",
+        metavar="NAME|DIR",
+        help="rank --methods against the runs of a published leaderboard, such as standard",
+    )
+    parser.add_argument(
         "--dry-run", action="store_true", help="show what is stored and what would run, and stop"
     )
 
@@ -15,5 +20,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     from imcbench.api.running import run
 
-    runs = run(dry_run=args.dry_run, **grid.options(args))
+    runs = run(against=args.against, dry_run=args.dry_run, **grid.options(args))
     return int(not args.dry_run and runs["status"].isin(["failed", "timeout"]).any())

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from imcbench.errors import InputError
+from imcbench.errors import InputError, unknown
 
 _WORDS = {"True": True, "False": False, "None": None}
 
@@ -20,6 +20,14 @@ def parse_params(assignments: Iterable[str] | None) -> dict[str, dict[str, Any]]
             raise InputError(f"--param must be NAME.KEY=VALUE; got {assignment!r}.")
         params.setdefault(name, {})[key] = parse_value(text)
     return params
+
+
+def params_of(names: list[str], assignments: list[str] | None) -> dict[str, dict[str, Any]]:
+    """The parameters of each of these names, where no other name may have any."""
+    params = parse_params(assignments)
+    if strays := [name for name in params if name not in names]:
+        raise unknown("name in --param:", strays[0], names)
+    return {name: params.get(name, {}) for name in names}
 
 
 def parse_value(text: str) -> Any:

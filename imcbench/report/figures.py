@@ -4,7 +4,6 @@ import io
 import math
 import warnings
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib import style
@@ -37,7 +36,7 @@ _SETTINGS = {
 
 def png(draw: Drawing) -> bytes:
     """The same picture whatever the user's matplotlibrc says."""
-    with style.context("default"), mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+    with style.context(["default", _SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the tables have such a name in full
         draw().savefig(picture := io.BytesIO(), format="png", dpi=100, metadata={"Software": None})
     return picture.getvalue()

@@ -64,7 +64,7 @@ class Ranking:
     def merits_by_dataset(self) -> pd.DataFrame:
         """Datasets × methods: the mean merit under the first metric."""
         merits = self.merits[self.metric].unstack()[self.ranks.index]
-        broke = np.isinf(merits)
+        broke = merits == -np.inf
         means = merits.mask(broke, 0).groupby("dataset").mean().round(12)
         return means.mask(broke.groupby("dataset").any(), -np.inf)
 

@@ -106,10 +106,13 @@ def to_bytes(text: pd.DataFrame) -> bytes:
 def updated(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """The new rows after the old ones, replacing those of the same cell.
 
-    A row that only says that its dataset could not be had replaces nothing but its like.
+    A row that only says that its dataset could not be had replaces nothing but its like, and
+    neither does one that `--against` borrowed.
     """
     had_data = cells(old[old["data_hash"] != ""])
     new = new[(new["data_hash"] != "") | ~cells(new).isin(had_data)]
+    ran_here = cells(old[(old["data_hash"] != "") & (old["borrowed"] == "")])
+    new = new[(new["borrowed"] == "") | ~cells(new).isin(ran_here)]
     return arranged(pd.concat([old[~cells(old).isin(cells(new))], new], ignore_index=True))
 
 

@@ -61,7 +61,7 @@ def paired_tests(merits: pd.DataFrame, method: str) -> pd.DataFrame:
     finite = merits.clip(lower=_WORST)
     leads = finite.drop(columns=method).rsub(finite[method], axis=0).round(12)
     p = [stats.wilcoxon(leads[r]).pvalue if leads[r].any() else 1.0 for r in leads]
-    broke = np.isinf(merits).any()
+    broke = (merits == -np.inf).any()
     return pd.DataFrame(
         {
             "wins": (leads > 0).sum(),

@@ -35,7 +35,7 @@ def fit(cls: Any, job: Job, views: list[Array]) -> Result:
     started, cpu_started = time.perf_counter(), time.process_time()
     predicted = estimator.fit_predict(views)
     seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
-    labels, arrays = _check_labels(predicted, n_samples), snapshots.arrays
+    labels, arrays = check_labels(predicted, n_samples), snapshots.arrays
     if "recovered" in job.keep:
         arrays |= {f"recovered{v}": np.float32(x) for v, x in enumerate(estimator.recover(views))}
     for name, array in arrays.items():
@@ -64,13 +64,13 @@ class _Snapshots:
 
     def __call__(self, step: int, losses: Any, embedding: Any, labels: Any) -> None:
         if labels is not None:
-            self.arrays[f"labels{len(self.losses)}"] = _check_labels(labels, len(labels))
+            self.arrays[f"labels{len(self.losses)}"] = check_labels(labels, len(labels))
         if embedding is not None and "embeddings" in self.keep:
             self.arrays[f"embedding{len(self.losses)}"] = np.array(embedding, np.float32)
         self.losses.append({**_numbers(losses), "step": int(step)})
 
 
-def _check_labels(predicted: Any, n_samples: int) -> Array:
+def check_labels(predicted: Any, n_samples: int) -> Array:
     """The labels as integers from 0."""
     labels = np.asarray(predicted)
     if labels.shape not in [(n_samples,), (n_samples, 1)]:

@@ -1,8 +1,13 @@
 """The built-in suites."""
 
+from pathlib import Path
+
 import imcbench
 from imcbench import Suite
 from imcbench_plugins.suites.entries import ENTRIES
+
+# Links to the committed leaderboards' runs.csv; a wheel holds the files themselves.
+_PUBLISHED = Path(__file__).with_name("published")
 
 QUICK = Suite(
     name="quick",
@@ -11,7 +16,39 @@ QUICK = Suite(
     methods=["all"],
     masking="view",
     rates=[0, 0.5],
+    runs=_PUBLISHED / "quick",
     default=True,
+)
+
+STANDARD = Suite(
+    name="standard",
+    summary="ten real datasets at rates 0 to 0.7: the table for a paper",
+    datasets=[
+        "scene-15",
+        "landuse-21",
+        "cub",
+        "bbcsport",
+        "handwritten",
+        "100leaves",
+        "msrc-v1",
+        "caltech101-20-3v",
+        "ngs",
+        "prokaryotic",
+    ],
+    rates=[0, 0.3, 0.5, 0.7],
+    precision="float32",
+    timeout=180,
+    runs=_PUBLISHED / "standard",
+)
+
+RATES = Suite(
+    name="rates",
+    summary="LandUse-21 at rates 0 to 0.9",
+    datasets=["landuse-21"],
+    rates=[tenths / 10 for tenths in range(10)],
+    precision="float32",
+    timeout=180,
+    runs=_PUBLISHED / "rates",
 )
 
 PAPER = Suite(
@@ -56,4 +93,4 @@ CATALOGUE = Suite(
 
 @imcbench.hookimpl
 def imcbench_suites() -> list[Suite]:
-    return [QUICK, PAPER, CATALOGUE, ENTRIES]
+    return [QUICK, STANDARD, RATES, PAPER, CATALOGUE, ENTRIES]

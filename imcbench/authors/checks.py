@@ -1,0 +1,154 @@
+"""The contract, as named checks. Each raises `Broken`, and comes with the way to mend that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from imcbench.authors.subject import Broken, Subject, describe, without_entries, without_views
+from imcbench.data.views import Array
+from imcbench.methods import PRESETS
+
+_MOST_VIEWS = 4
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    run: Callable[[Subject], None]
+    fix: str
+
+
+def _interface(subject: Subject) -> None:
+    if not callable(getattr(subject.build(), "fit_predict", None)):
+        raise Broken("It has no method fit_predict.")
+
+
+def _presets(subject: Subject) -> None:
+    for preset, params in subject.record.presets.items():
+        if preset not in PRESETS:
+            raise Broken(f"No run can use the preset {preset!r}.")
+        try:
+            getattr(subject.build(params=params), "validate", lambda: None)()
+        except Exception as error:
+            raise Broken(f"Under preset {preset}: {describe(error)}") from error
+
+
+def _labels(subject: Subject) -> None:
+    for n_clusters in 2, 4:
+        if (found := subject.fit(subject.blobs(), n_clusters).max() + 1) > n_clusters:
+            raise Broken(f"Asked for {n_clusters} clusters, it returned {found}.")
+
+
+def _same_seed(subject: Subject) -> None:
+    noise = subject.masked(subject.blobs(gap=0))  # where any draw changes the answer
+    first, *others = (subject.fit(noise) for _ in range(3))
+    if changed := max((first != labels).sum() for labels in others):
+        raise Broken(f"With one random_state, {changed} of {len(first)} labels changed.")
+
+
+def _inputs_untouched(subject: Subject) -> None:
+    for views in subject.blobs(), subject.masked(subject.blobs()):
+        given, kept = subject.prepared(views), subject.prepared(views)
+        subject.fit_as_they_are(given)
+        if len(given) != len(kept):
+            raise Broken("It changed the list of views.")
+        for v, (view, original) in enumerate(zip(given, kept, strict=True)):
+            if not np.array_equal(view, original, equal_nan=True):
+                raise Broken(f"It changed views[{v}].")
+
+
+def _gaps(subject: Subject) -> None:
+    views, gaps = subject.blobs(), {}
+    if subject.record.gaps != "none" and len(views) > 1:
+        gaps["missing views"] = without_views(views)
+    if subject.record.gaps == "entries":
+        gaps["missing entries"] = without_entries(views)
+    for what, masked in gaps.items():
+        labels = subject.attempt(what, masked, promised=True)
+        if labels is not None and len({*labels[1::2]}) == 1 < len({*labels[::2]}):
+            raise Broken(f"It gave one label to all the samples with {what}.")
+
+
+def _view_counts(subject: Subject) -> None:
+    least, most = subject.record.min_views, subject.record.max_views
+    for count in range(least, max(least, min(most or _MOST_VIEWS, _MOST_VIEWS)) + 1):
+        views = subject.masked(subject.blobs(dims=subject.dims(n_views=count), gap=1))
+        labels = subject.attempt(f"{count} view{'s' * (count > 1)}", views, promised=True)
+        if labels is None or count != 3:
+            continue
+        if not _heeds(subject, views, labels, 2) and _heeds(subject, views, labels, 1):
+            raise Broken("Of three views, it ignores the third.")
+
+
+def _heeds(subject: Subject, views: list[Array], labels: Array, v: int) -> bool:
+    """Whether the labels change when one view gets clear clusters of its own."""
+    shifts = 20 * np.eye(3, views[v].shape[1])[np.arange(len(labels)) * 3 // len(labels)]
+    return bool((subject.fit([*views[:v], views[v] + shifts, *views[v + 1 :]]) != labels).any())
+
+
+def _odd_sizes(subject: Subject) -> None:
+    first, *others = subject.blobs()
+    for what, views in {
+        "11 samples": subject.masked(subject.blobs(11)),
+        "257 complete samples": subject.blobs(257),
+        "a view of one column": subject.masked(subject.blobs(dims=subject.dims(1))),
+        "more columns than samples": subject.masked(subject.blobs(31, subject.dims(70))),
+        "a constant column": subject.masked([np.c_[first, np.ones(len(first))], *others]),
+    }.items():
+        subject.attempt(what, views)
+
+
+# What follows these would only fail in the same way.
+BASICS = [
+    Check(
+        "interface",
+        _interface,
+        "Write a class whose __init__ takes n_clusters and random_state as keywords, with defaults "
+        "for all else, and give it fit_predict(self, views).",
+    ),
+    Check(
+        "labels",
+        _labels,
+        "Return one whole number per sample, in the order of the rows, with at most n_clusters "
+        "different values.",
+    ),
+]
+OTHERS = [
+    Check(
+        "presets",
+        _presets,
+        "In the record, name the presets fast and paper, and give them only parameters that the "
+        "class takes.",
+    ),
+    Check(
+        "same-seed",
+        _same_seed,
+        "Draw every random number from random_state: use np.random.default_rng(random_state), pass "
+        "it on to scikit-learn, and call torch.manual_seed with it.",
+    ),
+    Check(
+        "inputs-untouched",
+        _inputs_untouched,
+        "Copy before you write: views = [view.copy() for view in views]. Look for -=, /= and "
+        "copy=False.",
+    ),
+    Check(
+        "gaps",
+        _gaps,
+        "Cluster the samples with NaN too; imcbench.presence and imcbench.fill help. Or set "
+        'gaps="views" or gaps="none" in the record, and the harness fills the rest.',
+    ),
+    Check(
+        "view-counts",
+        _view_counts,
+        "Loop over all the views. Or set min_views and max_views in the record; a class without "
+        "one raises imcbench.NotApplicable.",
+    ),
+    Check(
+        "odd-sizes",
+        _odd_sizes,
+        "Cap neighbours, components and batches by the data's size, merge a last batch of one, and "
+        "divide by no zero deviation. Or raise imcbench.NotApplicable with the reason.",
+    ),
+]
