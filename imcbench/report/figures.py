@@ -3,6 +3,7 @@
 import io
 import math
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -73,32 +74,26 @@ def against_rate(
 def pareto_front(points: pd.DataFrame, higher: bool) -> pd.DataFrame:
     """Those that score better than every quicker one, quickest first."""
     points = points.sort_values(["seconds", "score"], ascending=[True, not higher])
-    merits = points["score"] * (1 if higher else -1)
+    merits = points["score"] * (1.0 if higher else -1.0)
     return points[merits > merits.cummax().shift(fill_value=-np.inf)]
 
 
 def against_time(points: pd.DataFrame, metric: str, higher: bool, title: str) -> Figure:
-    """Each method's `score` and `seconds`. Names stand in the margin, so none covers another."""
-    figure = Figure((8, max(3.6, 1 + 0.23 * len(points))))
+    """Each method's `score` and `seconds`, numbered from the best down. The names are in a key."""
+    figure = Figure((8.5, max(3.6, 1 + 0.23 * len(points))))
     axes, front = figure.subplots(), pareto_front(points, higher)
     axes.step(front["seconds"], front["score"], where="post", color="#D55E00", label="Pareto front")
-    heights = np.linspace(0.02, 0.98, len(points))
-    for height, (method, point) in zip(
-        heights, points.sort_values("score").iterrows(), strict=True
-    ):
+    best_first = points.sort_values("score", ascending=not higher, kind="stable")
+    for number, (method, point) in enumerate(best_first.iterrows(), 1):
         leads, place = method in front.index, (point["seconds"], point["score"])
-        colour = "#D55E00" if leads else "#0072B2"
+        colour, weight = ("#D55E00", "bold") if leads else ("#0072B2", "normal")
         face = "white" if point["borrowed"] else colour
         axes.plot(*place, "D" if leads else "o", color=colour, markerfacecolor=face, zorder=4)
-        axes.annotate(
-            _short(str(method)) + " †" * point["borrowed"],
-            place,
-            (1.04, height),
-            textcoords="axes fraction",
-            va="center",
-            fontweight="bold" if leads else "normal",
-            arrowprops={"arrowstyle": "-", "color": "0.75", "linewidth": 0.6, "relpos": (0, 0.5)},
-        )
+        write = partial(axes.annotate, textcoords="offset points", va="center", fontweight=weight)
+        write(str(number), place, (5, -4))
+        line = 1, 1 - (number - 0.5) / max(len(points), 12)
+        write(str(number), line, (30, 0), "axes fraction", ha="right")
+        write(_short(str(method)) + " †" * point["borrowed"], line, (37, 0), "axes fraction")
     elsewhere = "; † and hollow: on another machine" * bool(points["borrowed"].any())
     axes.set(xscale="log", title=title, ylabel=f"{metric} (%)")
     axes.set_xlabel(f"CPU seconds per fit, geometric mean{elsewhere}")

@@ -103,7 +103,7 @@ def _scopes(tried: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     two_views = tried["n_views"] == 2
     any_view = tried["method"].isin(tried["method"][tried["n_views"] > 2])
     if two_views.any() and any_view.any() and not any_view.all():
-        yield "two-view datasets, all methods", tried[two_views]
+        yield "two-view datasets", tried[two_views]
         yield "all datasets, any-view methods", tried[any_view]
     else:
         yield "", tried

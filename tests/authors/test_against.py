@@ -1,0 +1,62 @@
+import pytest
+
+from bench import scores
+from imcbench import InputError
+from imcbench.cli import main
+from planted import planted
+
+
+@pytest.fixture
+def board(bench):
+    bench.run("mean-kmeans", bench.method("Rival"), rates=[0, 0.5], out="board")
+    return bench.folder / "board"
+
+
+def test_only_the_new_method_runs_and_the_table_is_that_of_one_whole_run(bench, board):
+    before, mine = len(bench.fits()), bench.method("Mine")
+    runs = bench.run(mine, against=board, rates=None, seeds=None)
+    assert [fit[0] for fit in bench.fits()[before:]] == list(runs.method) == ["Mine"] * 4
+    whole = bench.run(mine, "mean-kmeans", bench.method("Rival"), rates=[0, 0.5], out="whole")
+    assert scores(bench.saved()) == scores(whole)
+
+
+def test_borrowed_times_are_marked_and_ones_own_are_not(bench, board):
+    bench.run(bench.method("Mine"), against=board)
+    rows = [line for line in bench.page().splitlines() if line.startswith("|") and " s" in line]
+    for method, marked in [("Mine", False), ("Rival", True)]:
+        assert {"†" in row for row in rows if f"| {method} " in row and "class" not in row} == {
+            marked
+        }
+
+
+def test_a_borrowed_run_never_replaces_one_made_here(bench, board):
+    bench.run("mean-kmeans")
+    bench.run(bench.method("Mine"), against=board)
+    saved = bench.saved()
+    assert set(saved.method[saved.borrowed.notna()]) == {"Rival"}
+
+
+@pytest.mark.parametrize("what", ["data", "mask", "number of clusters"])
+def test_other_data_or_masks_are_refused_before_any_run(bench, board, what):
+    if what == "data":
+        bench.dataset("planted", *planted(seed=1))
+    if what == "mask":
+        bench.saved(board).assign(mask_hash="other").to_csv(board / "runs.csv", index=False)
+    before, clusters = bench.fits(), 2 if "clusters" in what else None
+    with pytest.raises(InputError, match=f"another {what} for dataset planted"):
+        bench.run(bench.method("Mine"), against=board, clusters=clusters)
+    assert bench.fits() == before and not bench.out.exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "hint"),
+    [
+        (["--methods=k-pod", "--against=standrad"], "standard"),
+        (["--against=quick"], "--methods"),
+        (["--methods=k-pod", "--against=quick", "--rates=0.4"], "no other method's run"),
+        (["--methods=k-pod", "--against=quick", "--preset=paper"], "no other method's run"),
+    ],
+)
+def test_bad_requests_say_why(bench, capsys, flags, hint):
+    assert main(["run", *flags]) == 2
+    assert hint in capsys.readouterr().err

@@ -1,0 +1,147 @@
+"""Each check catches a method that was written to break it, and passes a sound one."""
+
+import itertools
+
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+
+import imcbench
+from imcbench.authors import checking
+from imcbench.authors.checks import BASICS, OTHERS
+from imcbench.cli import main
+
+
+class Sound:
+    def __init__(self, n_clusters, random_state):
+        self.n_clusters, self.seed = n_clusters, random_state
+
+    def fit_predict(self, views):
+        model = KMeans(self.n_clusters, random_state=self.seed)
+        return model.fit_predict(np.hstack(imcbench.fill(views)))
+
+
+class NoSeedArgument(Sound):
+    def __init__(self, n_clusters):
+        super().__init__(n_clusters, 0)
+
+
+class DropsASample(Sound):
+    def fit_predict(self, views):
+        return super().fit_predict(views)[1:]
+
+
+class AlwaysThreeClusters(Sound):
+    def __init__(self, n_clusters, random_state):
+        super().__init__(3, random_state)
+
+
+class IgnoresTheSeed(Sound):
+    seeds = itertools.count()
+
+    def __init__(self, n_clusters, random_state):
+        super().__init__(n_clusters, next(self.seeds))
+
+
+class CentresInPlace(Sound):
+    def fit_predict(self, views):
+        views[0] -= np.nanmean(views[0], axis=0)
+        return super().fit_predict(views)
+
+
+class WholeViewsOnly(Sound):
+    def fit_predict(self, views):
+        for view in views:
+            np.asarray_chkfinite(view[~np.isnan(view).all(axis=1)])
+        return super().fit_predict(views)
+
+
+class LumpsTheIncomplete(Sound):
+    def fit_predict(self, views):
+        return super().fit_predict(views) * ~np.isnan(np.hstack(views)).any(axis=1)
+
+
+class UnpacksTwoViews(Sound):
+    def fit_predict(self, views):
+        first, second = views
+        return super().fit_predict([first, second])
+
+
+class ReadsTwoViews(Sound):
+    def fit_predict(self, views):
+        return super().fit_predict(views[:2])
+
+
+class NeedsTwentyNeighbours(Sound):
+    def fit_predict(self, views):
+        np.partition(views[0], 20, axis=0)
+        return super().fit_predict(views)
+
+
+class Declines(Sound):
+    def fit_predict(self, views):
+        if len(views) != 2:
+            raise imcbench.NotApplicable("takes two views")
+        return super().fit_predict(views)
+
+
+BREAKS = {
+    NoSeedArgument: "interface",
+    DropsASample: "labels",
+    AlwaysThreeClusters: "labels",
+    IgnoresTheSeed: "same-seed",
+    CentresInPlace: "inputs-untouched",
+    WholeViewsOnly: "gaps",
+    LumpsTheIncomplete: "gaps",
+    UnpacksTwoViews: "view-counts",
+    ReadsTwoViews: "view-counts",
+    NeedsTwentyNeighbours: "odd-sizes",
+}
+
+
+def failed(method):
+    return [found.check.name for found in checking.findings(method, "fast", {}) if found.fault]
+
+
+@pytest.fixture
+def declared(monkeypatch):
+    """Gives a class a record, as its plugin would."""
+
+    def register(cls, **fields):
+        record = imcbench.Method(name="mine", target="", **fields)
+        monkeypatch.setattr(checking, "find_method", lambda _: record)
+        monkeypatch.setattr(checking, "import_method", lambda _: cls)
+        return "mine"
+
+    return register
+
+
+def test_a_sound_method_passes_and_every_check_has_a_test():
+    assert failed(Sound) == failed(Declines) == []
+    assert {*BREAKS.values(), "presets"} == {check.name for check in BASICS + OTHERS}
+
+
+@pytest.mark.parametrize("cls", BREAKS)
+def test_a_fault_fails_its_own_check_alone(cls):
+    assert failed(cls) == [BREAKS[cls]]
+    with pytest.raises(AssertionError, match=rf"(?s)FAILED +{BREAKS[cls]}.*Fix: "):
+        imcbench.check(cls)
+
+
+@pytest.mark.parametrize("presets", [{"quick": {}}, {"paper": {"epochs": 9}}])
+def test_a_preset_that_no_run_could_use_is_caught(declared, presets):
+    assert failed(declared(Sound, presets=presets)) == ["presets"]
+
+
+def test_a_record_is_held_to_what_it_declares_and_no_more(declared):
+    assert failed(declared(Declines)) == ["view-counts"]
+    assert failed(declared(UnpacksTwoViews, min_views=2, max_views=2)) == []
+    assert failed(declared(WholeViewsOnly, gaps="views")) == []
+
+
+def test_the_command_names_the_faulty_line_and_exits_with_1(bench, capsys):
+    assert main(["check", bench.method()]) == 0
+    assert main(["check", bench.method("Bad", "views[0][0, 0] = 7")]) == 1
+    assert "It changed views[0]." in capsys.readouterr().out
+    assert main(["check", bench.method("Worse", "1 / 0")]) == 1
+    assert "ZeroDivisionError: division by zero (worse.py, line 18)" in capsys.readouterr().out

@@ -1,0 +1,30 @@
+"""Leaderboards made from scores that a test states."""
+
+import re
+
+import pandas as pd
+
+from imcbench.cli import main
+
+DEFAULTS = {"masking": "view", "rate": 0.5, "seed": 0, "preset": "fast", "status": "ok"}
+DEFAULTS |= {"metrics": "acc:max", "seconds": 1, "cpu_seconds": 1, "format": 1}
+
+
+def report(folder, rows, *flags):
+    """The page for rows that are dicts, with its padding removed."""
+    pd.DataFrame([DEFAULTS | row for row in rows]).to_csv(folder / "runs.csv", index=False)
+    assert main(["report", str(folder), *flags]) == 0
+    return re.sub(" +", " ", (folder / "leaderboard.md").read_text("utf-8"))
+
+
+def grid(scores, **columns):
+    """Rows from each method's ACC on the datasets d0, d1, …"""
+    return [
+        {"dataset": f"d{d}", "method": method, "acc": acc} | columns
+        for method, values in scores.items()
+        for d, acc in enumerate(values)
+    ]
+
+
+def section(page, heading):
+    return page.partition(heading)[2].partition("\n##")[0]
