@@ -1,4 +1,5 @@
 import re
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,9 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+    "page",
+    [ROOT / "README.md", ROOT / "leaderboards/README.md", *sorted(ROOT.glob("docs/*.md"))],
+    ids=lambda page: str(page.relative_to(ROOT)),
 )
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
@@ -31,7 +34,18 @@ def test_every_dataset_is_listed_with_its_credit_and_terms():
         assert f"| `{r.name}` | {r.summary} | {r.credit} | {r.terms} |" in page
 
 
-def test_the_first_method_of_the_tutorial_works(bench):
+def test_the_reference_of_each_hook_has_every_field_of_its_record():
+    page = (ROOT / "docs/hooks.md").read_text("utf-8")
+    for kind, plural in registry.KINDS.items():
+        [section] = [
+            part for part in page.split("\n## ") if part.startswith(f"`imcbench_{plural}`")
+        ]
+        rows = "".join(re.findall(r"^\| (`.*?) \|", section, re.M))
+        expected = {field.name for field in fields(kind)} - {"name", "target", "summary"}
+        assert set(re.findall(r"`(\w+)`", rows)) == expected
+
+
+def test_the_method_without_a_package_works(bench):
     Path("idea.py").write_text(blocks("docs/plugins.md", "python")[0])
     assert main(bench.arguments("idea.py:Ward", rates=0, seeds=1)) == 0
     assert bench.saved().acc.tolist() == [1]

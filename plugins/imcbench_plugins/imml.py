@@ -23,6 +23,7 @@ _CLUSTERERS = [
     ("SUMO", "Sienkiewicz et al., Cell Reports Methods 2022", 1000, True),
 ]
 _IN_PYTHON = {"MLMF": {"engine": "python"}}  # its default engine is Octave
+_UNSCALED = {"DAIMC", "IMSR"}  # on standardised columns they stall or find nothing
 
 
 @imcbench.hookimpl
@@ -38,7 +39,7 @@ def imcbench_methods() -> list[imcbench.Method]:
             presets=dict.fromkeys(["fast", "paper"], _IN_PYTHON.get(name, {})),
             min_views=2,
             gaps="views",
-            scaled=True,
+            scaled=name not in _UNSCALED,
             memory=needs(6, per_pair=64 * quadratic),
             cost=cost,
         )
