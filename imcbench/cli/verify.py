@@ -20,7 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--sample", type=int, default=10, metavar="N", help="how many runs (default: 10)")
     add("--draw", type=int, metavar="N", help="the seed of the sample (default: a new one)")
     add("--tolerance", type=float, metavar="POINTS", help="one tolerance for all; 0 asks for exact")
-    grid.add_flags(parser.add_argument_group("to narrow the sample, or name its files"), _FLAGS)
+    grid.add_flags(parser, _FLAGS)
+    parser.epilog = "The flags of `imcbench run` narrow the sample here, or name its files."
 
 
 def execute(args: Namespace) -> int:
