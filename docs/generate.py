@@ -4,7 +4,6 @@ them and from the records. The tests fail if this would change anything.
     python docs/generate.py
 """
 
-import re
 from pathlib import Path
 
 from imcbench import Method, registry
@@ -16,6 +15,7 @@ from imcbench.report.styles import Markdown
 
 ROOT = Path(__file__).resolve().parents[1]
 BOARDS = sorted(p.parent for p in ROOT.glob("leaderboards/*/runs.csv") if p.parent.name != "local")
+START, END = "<!-- generated -->\n", "<!-- end -->"
 TOP = 6
 
 
@@ -63,10 +63,10 @@ def index():
 
 def headline():
     [part] = parts_of(runs_in(ROOT / "leaderboards/standard"))
-    ranking = part.rankings[0]
+    ranking = [r for r in part.rankings if r.scope == part.rankings[0].scope][-1]  # as its figure
     header, rows = ranking_table(ranking, Markdown())
     kept = [[*row[:5], row[-1]] for row in [header, *rows[:TOP]]]
-    caption = f"The first {TOP} of {len(rows)} methods, on {ranking.scope}: {extent(ranking)}."
+    caption = f"The first {TOP} of {len(rows)} methods on the {ranking.scope} ({extent(ranking)}):"
     return f"{caption}\n\n{table(kept[0], kept[1:], 2)}"
 
 
@@ -75,8 +75,8 @@ PAGES = {"README.md": headline, "docs/methods.md": methods, "leaderboards/README
 
 def generated(page):
     """The page, with a fresh block between its two marks."""
-    before, _, after = re.split("(?<=<!-- generated -->\n)|(?=<!-- end -->)", read(page))
-    return f"{before}{PAGES[page]()}\n\n{after}"
+    before, _, rest = read(page).partition(START)
+    return f"{before}{START}{PAGES[page]()}\n\n{rest[rest.index(END) :]}"
 
 
 def read(page):
