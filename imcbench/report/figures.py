@@ -90,7 +90,8 @@ def against_time(points: pd.DataFrame, metric: str, higher: bool, title: str) ->
         face = "white" if point["borrowed"] else colour
         axes.plot(*place, "D" if leads else "o", color=colour, markerfacecolor=face, zorder=4)
         write = partial(axes.annotate, textcoords="offset points", va="center", fontweight=weight)
-        write(str(number), place, (5, -4))
+        side = 1 if number % 2 else -1  # points that coincide have numbers in a row
+        write(str(number), place, (11 * side, -5 * side), ha="center")
         line = 1, 1 - (number - 0.5) / max(len(points), 12)
         write(str(number), line, (30, 0), "axes fraction", ha="right")
         write(_short(str(method)) + " †" * point["borrowed"], line, (37, 0), "axes fraction")

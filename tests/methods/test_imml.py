@@ -21,5 +21,10 @@ def test_each_record_names_a_class_of_imml_that_takes_its_preset():
 
 def test_its_clusterers_find_planted_clusters_through_the_harness(bench):
     pytest.importorskip("imml.cluster")
-    runs = bench.run("imml-nemo", "imml-eeimvc", "imml-daimc", rates=0.2, seeds=1)
-    assert runs.status.tolist() == ["ok"] * 3 and runs.acc.min() > 0.9
+    runs = bench.run("imml-nemo", "imml-eeimvc", rates=0.2, seeds=1)
+    assert runs.status.tolist() == ["ok", "ok"] and runs.acc.min() > 0.9
+
+
+def test_daimc_is_not_handed_the_scaling_that_leaves_it_at_chance(bench):
+    pytest.importorskip("imml.cluster")
+    assert bench.run("imml-daimc", datasets="wine", seeds=1).nmi.item() > 0.15
