@@ -100,7 +100,7 @@ def _curves(part: Part, dataset: str, masking: str, style: Plain) -> str:
             for table in (part.means, part.spreads)
         )
         means = means.dropna(axis=1, how="all")
-        if len(means.dropna(how="all")) > 1:
+        if (means.count() > 1).any():
             title = f"{dataset}, masking {masking} ({part.preset})"
             draw = partial(figures.against_rate, means, spreads, metric, higher, title)
             name = f"rate {dataset} {masking} {part.preset}"
