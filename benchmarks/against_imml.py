@@ -16,16 +16,17 @@ from sklearn.metrics import normalized_mutual_info_score
 from threadpoolctl import threadpool_limits
 
 import imcbench
+from imcbench_plugins.methods.shared.algebra import unit_rows
 
 SEEDS, MAX_NMI_LOSS = range(3), 1
 
 
-def unit_rows(views):
-    return [view / np.linalg.norm(view, axis=1, keepdims=True) for view in views]
+def unit_samples(views):
+    return list(map(unit_rows, views))
 
 
 # Ours, theirs, the scaling that theirs leaves to the caller, and the least speed-up.
-PAIRS = [("eerimvc", EEIMVC, imcbench.scale, 2), ("daimc", DAIMC, unit_rows, 10)]
+PAIRS = [("eerimvc", EEIMVC, imcbench.scale, 2), ("daimc", DAIMC, unit_samples, 10)]
 
 
 def measure(name, build, data, scale=list):

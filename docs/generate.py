@@ -8,8 +8,7 @@ from pathlib import Path
 
 from imcbench import Method, registry
 from imcbench.api.reporting import report
-from imcbench.report import runs_file
-from imcbench.report.overall import extent, ranking_table
+from imcbench.report.overall import extent, ranking_table, tested
 from imcbench.report.parts import parts_of
 from imcbench.report.styles import Markdown
 
@@ -23,10 +22,6 @@ def table(header, rows, left):
     """Unpadded, so that a change to one row changes one line."""
     rule = ["---"] * left + ["--:"] * (len(header) - left)
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
-
-
-def runs_in(board):
-    return runs_file.typed(runs_file.read_existing(board))
 
 
 def methods():
@@ -45,7 +40,7 @@ def index():
         return ", ".join(names) if len(names) <= 3 else f"{len(names)} {noun}"
 
     def row(board):
-        runs = runs_in(board)
+        runs = report([board], out=None)
         seeds = runs.groupby(["dataset", "rate", "method"]).size()
         return [
             f"[{board.name}]({board.name}/leaderboard.md)",
@@ -62,8 +57,8 @@ def index():
 
 
 def headline():
-    [part] = parts_of(runs_in(ROOT / "leaderboards/standard"))
-    ranking = [r for r in part.rankings if r.scope == part.rankings[0].scope][-1]  # as its figure
+    [part] = parts_of(report([ROOT / "leaderboards/standard"], out=None))
+    ranking = tested(part, part.rankings[0].scope, focus=None)  # the one that has the figure
     header, rows = ranking_table(ranking, Markdown())
     kept = [[*row[:5], row[-1]] for row in [header, *rows[:TOP]]]
     caption = f"The first {TOP} of {len(rows)} methods on the {ranking.scope} ({extent(ranking)}):"

@@ -37,8 +37,12 @@ class Comparison:
     source_changed: bool = False
 
     @property
+    def recorded(self) -> float:
+        return self.run.get(self.metric, np.nan)
+
+    @property
     def difference(self) -> float:
-        return round(self.again - self.run.get(self.metric, np.nan), 12)
+        return round(self.again - self.recorded, 12)
 
     @property
     def agrees(self) -> bool:

@@ -62,7 +62,7 @@ def _row(comparison: "Comparison") -> list[str]:
     from imcbench.report.tables import number
 
     run, difference = comparison.run, comparison.difference
-    scores = run.get(comparison.metric, 0.0), comparison.again, difference, comparison.tolerance
+    scores = comparison.recorded, comparison.again, difference, comparison.tolerance
     return [
         *(" ".join(run[name].split()) for name in ("method", "dataset", "masking")),
         f"{run['rate']:g}",

@@ -22,7 +22,7 @@ def overall(part: Part, style: Plain, focus: str | None = None) -> Iterator[str]
         yield style.heading(f"{title(ranking)} ({part.preset})", 3)
         yield style.paragraph(f"Mean rank over {extent(ranking)}; 1 is best.")
         yield style.table(*ranking_table(ranking, style), left=2)
-        if ranking is _tested(part, ranking.scope, focus):
+        if ranking is tested(part, ranking.scope, focus):
             name = f"{ranking.scope.partition(',')[0]} {part.preset}"
             yield _time_figure(ranking, name, style)
             yield from _friedman(ranking, name, style)
@@ -57,7 +57,7 @@ def ranking_table(ranking: Ranking, style: Plain) -> tuple[list[str], list[list[
     return [*map(style.text, columns), "CPU"], rows
 
 
-def _tested(part: Part, scope: str, focus: str | None) -> Ranking:
+def tested(part: Part, scope: str, focus: str | None) -> Ranking:
     """The ranking with the most cells, of those that have the chosen method."""
     widest_first = [ranking for ranking in part.rankings[::-1] if ranking.scope == scope]
     return next((r for r in widest_first if _chosen(r, focus)), widest_first[0])

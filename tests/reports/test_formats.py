@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 
-import pandas as pd
 import pytest
 
 from boards import grid, report
@@ -54,7 +53,7 @@ def test_names_stay_text_in_the_sources(tmp_path):
 
 def test_a_name_is_no_formula_in_runs_csv(bench):
     bench.run(bench.method(), datasets=bench.dataset("=1+1", *planted()), rates=0)
-    assert set(pd.read_csv(bench.out / "runs.csv").dataset) == {"'=1+1"}
+    assert set(bench.saved().dataset) == {"'=1+1"}
     assert "### =1+1, masking" in bench.page()
 
 
