@@ -8,17 +8,19 @@ from torch import Tensor, nn
 
 _CHUNK = 4096
 _WORTH_CONVERTING = 2**15  # weights
+_PROCESSOR = torch.cpu.get_capabilities()
 _ONEDNN_IS_FASTER = (
-    "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
+    "AMD" in _PROCESSOR.get("cpu_name", "")
+    and _PROCESSOR.get("avx512_f", False)
     and torch.backends.mkl.is_available()
     and torch.backends.mkldnn.is_available()
 )
 
 
 class Linear(nn.Linear):
-    """A linear layer whose float32 products go through oneDNN rather than MKL on AMD processors.
+    """A linear layer whose float32 products go through oneDNN on AMD processors with AVX-512.
 
-    MKL leaves their AVX-512 unused, so oneDNN is twice as fast. On Intel's, MKL is the faster.
+    MKL leaves their AVX-512 unused, so oneDNN is twice as fast. Elsewhere MKL is the faster.
     """
 
     def forward(self, rows: Tensor) -> Tensor:
