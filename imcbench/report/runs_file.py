@@ -43,7 +43,7 @@ def typed(text: pd.DataFrame) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
     for name in text.columns:
         if name in numbers:
-            values = text[name].where(text[name] != "").astype(float)
+            values = _numbers(text[name])
             whole = name in _COUNTS and values.notna().all()
             columns[name] = values.astype(int) if whole else values
         elif name in _FLAGS:
@@ -79,7 +79,8 @@ def read(folder: Path) -> pd.DataFrame:
         return as_text([])
     try:
         text = pd.read_csv(path, dtype=object, na_filter=False, encoding="utf-8-sig")
-        check_format(max(map(int, filter(None, text.get("format", []))), default=0), path)
+        if "format" in text:
+            check_format(int(max(_numbers(text["format"]).dropna(), default=0)), path)
         if missing := [name for name in [*_LEADING, "metrics"] if name not in text]:
             raise ValueError(f"its first row, split at commas, lacks {', '.join(missing)}")
         text = arranged(text[(text != "").any(axis=1)])
@@ -89,7 +90,8 @@ def read(folder: Path) -> pd.DataFrame:
     except InputError:
         raise
     except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {error}. Restore it, or move it away.") from error
+        cause = str(error).strip()
+        raise InputError(f"Cannot read {path}: {cause}. Restore it, or move it away.") from error
     return text
 
 
@@ -125,6 +127,19 @@ def arranged(text: pd.DataFrame) -> pd.DataFrame:
     others = [name for name in text.columns if name not in COLUMNS]
     order = [*_LEADING, *others, *COLUMNS[len(_LEADING) :]]
     return text.reindex(columns=order).astype(object).fillna("")
+
+
+def _numbers(column: pd.Series) -> pd.Series:
+    """NaN where a cell is empty."""
+
+    def number(line: Any, cell: str) -> float:
+        try:
+            return float(cell or "nan")
+        except ValueError:
+            cause = f"the {column.name} of run {line + 1} is {cell!r}, not a number"
+            raise ValueError(cause) from None
+
+    return pd.Series([number(*item) for item in column.items()], column.index, dtype=float)
 
 
 def _text(value: Any) -> str:
