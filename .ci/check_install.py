@@ -38,7 +38,7 @@ def shipped_runs_are_there(programs: Path, scratch: Path) -> None:
     """In the checkout they are links, which a build must follow."""
     code = "from imcbench_plugins import suites; print(suites.__path__[0])"
     folder = subprocess.check_output([programs / "python", "-c", code], cwd=scratch, text=True)
-    for name in "quick", "standard":
+    for name in "quick", "standard", "rates":
         shipped = Path(folder.strip(), "published", name, "runs.csv")
         assert shipped.read_bytes() == (CHECKOUT / "leaderboards" / name / "runs.csv").read_bytes()
 

@@ -48,6 +48,7 @@ RATES = Suite(
     rates=[tenths / 10 for tenths in range(10)],
     precision="float32",
     timeout=180,
+    runs=_PUBLISHED / "rates",
 )
 
 PAPER = Suite(
