@@ -58,6 +58,8 @@ def tune(
     asked = _resolved(options, trials)
     methods = find_methods(asked.methods)
     settings = _all_settings(asked, methods, trials)
+    untuned = [method.name for method in methods.values() if method.search is None]
+    asked = replace(asked, params={n: v for n, v in asked.params.items() if n not in untuned})
     grid = _grid(asked, methods, settings)
     board = Board(grid.out, has_pages=False)
     flags = flags_of(asked, methods=",".join(settings), preset=None, clusters=None)
@@ -77,7 +79,6 @@ def tune(
         summary = "When all shards are done, run this command without --shard to choose settings."
     else:
         by_name = {methods[spec].name: each for spec, each in settings.items()}
-        untuned = [method.name for method in methods.values() if method.search is None]
         summary = _choose(runs, by_name, asked) + (
             f"\nWithout a search space, so run as they are: {', '.join(untuned)}." * bool(untuned)
         )
@@ -174,11 +175,9 @@ def _grid(
         for spec in settings
         for number, setting in enumerate(settings[spec], 1)
     }
-    untuned = {method.name for method in methods.values() if method.search is None}
-    kept = {name: values for name, values in asked.params.items() if name not in untuned}
     trials = {"methods": list(variants), "params": dict(variants.values())}
     return resolve_options(
-        layered({**asked.given, "params": kept}, trials) | {"out": asked.out / TRIALS}
+        layered({**asked.given, "params": asked.params}, trials) | {"out": asked.out / TRIALS}
     )
 
 

@@ -120,6 +120,13 @@ def test_shards_and_a_second_command_reuse_the_trials(bench, dial):
     assert chosen(bench)["Dial"]["trial"] == 1 and set(before["seed"]) == {100}
 
 
+def test_the_recorded_command_leaves_out_a_method_without_a_space_and_its_parameters(bench, dial):
+    params = {"Plain": {"front": "pca"}, "Dial": {"mode": "a"}}
+    [command] = set(tune(bench, dial(), bench.method(), params=params, trials=1)["command"])
+    assert "Dial.mode" in command and "Plain" not in command
+    assert main([*shlex.split(command)[1:], "--out=out", "--jobs=1"]) == 0
+
+
 def test_a_given_parameter_is_not_searched_and_none_is_kept(bench, dial):
     tune(bench, dial(), params={"Dial": {"mode": None, "front": "none"}})
     [row] = bench.run("dial.py:Dial", seeds=1, preset="tuned", debug=True)["params"]
