@@ -11,6 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--source", required=True, metavar="TEXT", help="the address and version of the code")
     add("--method", metavar="M", help="as for `run --methods` (default: the one that ran in DIR)")
     add("--against", metavar="NAME", help="the leaderboard (default: the one that DIR ran against)")
+    add("--preset", metavar="P", help="if the leaderboard and DIR both have several")
     add("--sample", type=int, default=10, metavar="N", help="runs to fit again (default: 10)")
     add(
         "--out",

@@ -27,11 +27,12 @@ ENTRIES = "entries"  # in a leaderboard's folder, with a folder per method
 
 @dataclass(frozen=True, kw_only=True)
 class Submission:
-    """What the entrant states. Without `method` or `against`, the runs in `folder` say it."""
+    """What the entrant states. Where that is None, the runs in `folder` say it."""
 
     folder: Path
     method: str | None
     against: str | None
+    preset: str | None
     by: str
     source: str
     sample: int
@@ -54,10 +55,12 @@ def submit(asked: Submission) -> list[Path]:
         raise InputError(f"{method.name} is a variant. An entry is a method under its own preset.")
     if any(row.method == method.name and not row.run_by for row in board.records):
         raise InputError(f"{board.name} has {method.name} already.")
-    rows = _complete_rows([row for row in own if row.method == method.name], board, method.name)
+    own = [row for row in own if row.method == method.name]
+    planned = _planned(own, spec, board, asked)
+    rows = _complete_rows(own, planned, board, method.name)
     print(f"ok  complete: {len(rows)} runs of {method.name}")
     board.rows_beside(rows)
-    _check_current(rows, spec, board, asked.folder)
+    _check_current(rows, planned, board)
     print(f"ok  the data and masks of {board.name}, the installed code, and its preset's setting")
     trials = _equal_trials(rows, method, spec, asked.folder)
     print(f"ok  {'tuned equally' if trials else 'not tuned, so there are no trials to check'}")
@@ -84,31 +87,40 @@ def _only(values: set[str], flag: str) -> str:
     return values.pop()
 
 
-def _complete_rows(rows: Sequence[RunRecord], board: PublishedBoard, name: str) -> list[RunRecord]:
-    """A row for every place of the leaderboard. Failures and time-outs count, and stay in."""
-    by_place: dict[str, list[RunRecord]] = {place_of(row): [] for row in board.records}
-    for row in rows:
-        if row.data_hash and place_of(row) in by_place:
-            by_place[place_of(row)].append(row)
-    if absent := [place for place, found in by_place.items() if not found]:
+def _planned(
+    rows: Sequence[RunRecord], spec: str, board: PublishedBoard, asked: Submission
+) -> dict[str, RunRecord]:
+    """The runs that a plain `imcbench run --against` would make now, by their place."""
+    presets = {row.preset for row in board.records}
+    if len(presets) > 1:
+        presets &= {row.preset for row in rows}
+    preset = asked.preset or _only(presets, "preset")
+    given = {"methods": [spec], "preset": preset, "out": asked.folder}
+    with open_session(resolve_options(board.complete(given)), rows) as session:
+        return {place_of(run.setup): session.record(run) for run in session.runs}
+
+
+def _complete_rows(
+    rows: Sequence[RunRecord], planned: dict[str, RunRecord], board: PublishedBoard, name: str
+) -> list[RunRecord]:
+    """A row for every planned place. Failures and time-outs count, and stay in."""
+    found = [row for row in rows if row.data_hash and place_of(row) in planned]
+    if absent := sorted(planned.keys() - set(map(place_of, found))):
+        flags = f"--against {board.name} --preset {planned[absent[0]].preset}"
         raise InputError(
-            f"{name} lacks {len(absent)} of the {len(by_place)} runs of {board.name}, the first "
-            f"for {absent[0]}. Finish them with `imcbench run --against {board.name}`."
+            f"{name} lacks {len(absent)} of the {len(planned)} runs of {board.name}, the first "
+            f"for {absent[0]}. Finish them with `imcbench run {flags}`."
         )
-    return [row for found in by_place.values() for row in found]
+    return found
 
 
 def _check_current(
-    rows: Sequence[RunRecord], spec: str, board: PublishedBoard, folder: Path
+    rows: Sequence[RunRecord], planned: dict[str, RunRecord], board: PublishedBoard
 ) -> None:
-    """The rows must be those that a plain `imcbench run --against` would make now."""
     if any(row.precision == "bfloat16" for row in rows):
         raise InputError("A leaderboard needs float32 or better. Run with --precision float32.")
-    options = resolve_options(board.complete({"methods": [spec], "out": folder}))
-    with open_session(options, rows) as session:
-        planned = {place_of(run.setup): session.record(run) for run in session.runs}
     for row in rows:
-        if reasons := differences(row, planned.get(place_of(row), row)):
+        if reasons := differences(row, planned[place_of(row)]):
             raise InputError(
                 f"The run for {place_of(row)} had other {' and '.join(reasons)} than {row.method} "
                 f"has now. Run it again with --against {board.name}, and without --param."

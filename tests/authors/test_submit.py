@@ -110,6 +110,20 @@ def test_changed_rows_are_refused(submit, path, change, hint):
     assert status == 2 and hint in message and not Path("submission").exists()
 
 
+def test_an_entry_needs_a_suites_whole_grid_even_where_its_rivals_lack_runs(submit, register):
+    grid = {"datasets": ["breast-cancer"], "rates": [0.5], "seeds": 3, "preset": "tuned"}
+    register(imcbench.Suite(name="wider", runs=Path("arena").resolve(), **grid))
+    assert "lacks 1 of the 3 runs of wider" in submit("--against=wider")[1]
+
+
+def test_of_a_leaderboard_with_two_presets_an_entry_needs_only_one(submit):
+    edit("arena", lambda rows: [*rows, *(replace(row, preset="fast") for row in rows)])
+    assert submit("--sample=1")[0] == 0
+    assert "lacks 2 of the 2 runs" in submit("--preset=fast")[1]
+    imcbench.run(**RUN, preset="fast")
+    assert "Choose with --preset" in submit()[1]
+
+
 def test_a_setting_that_did_not_win_is_refused(submit):
     tuned = Path("mine/tuned.toml")
     tuned.write_text(tuned.read_text().partition("[Mine.params]")[0] + "[Mine.params]\ncolumn = 2")
