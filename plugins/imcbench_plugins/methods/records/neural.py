@@ -328,13 +328,14 @@ RECORDS = [
         search={
             "latent_size": ["K", 10],
             "coherence_weight": [5.0, 10.0, 20.0],
+            "scaling": ["standard", "view-standard", "public"],
             "learning_rate": [1e-3, 2e-3, 5e-3],
         },
         memory=_MEMORY,
         accelerated=True,
         cost=4,
         tuned_on=_FAST_TRIALS,
-        caveats=f"{SPARSE_COUNTS} With many small classes, it leaves many clusters empty.",
+        caveats="With many small classes, it leaves most clusters empty.",
     ),
     Method(
         name="freecsl",
