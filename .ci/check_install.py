@@ -34,13 +34,13 @@ def small_run(programs: Path, scratch: Path, methods: list[str], out: str, *flag
     assert accuracies.keys() == set(methods) and min(accuracies.values()) > 0.6, accuracies
 
 
-def shipped_runs_are_there(programs: Path, scratch: Path) -> None:
+def shipped_files_are_there(programs: Path, scratch: Path) -> None:
     """In the checkout they are links, which a build must follow."""
-    code = "from imcbench_plugins import suites; print(suites.__path__[0])"
+    code = "import imcbench_plugins; print(imcbench_plugins.__path__[0])"
     folder = subprocess.check_output([programs / "python", "-c", code], cwd=scratch, text=True)
-    for name in "quick", "standard", "rates":
-        shipped = Path(folder.strip(), "published", name, "runs.csv")
-        assert shipped.read_bytes() == (CHECKOUT / "leaderboards" / name / "runs.csv").read_bytes()
+    sources = CHECKOUT / "plugins/imcbench_plugins"
+    for link in sources / "methods/records/tuned.toml", *sources.glob("suites/published/*/*.csv"):
+        assert Path(folder.strip(), link.relative_to(sources)).read_bytes() == link.read_bytes()
 
 
 def main(scratch: Path) -> None:
@@ -52,11 +52,11 @@ def main(scratch: Path) -> None:
     call(*pip, "install", "--no-compile", "-c", CHECKOUT / "constraints.txt", wheel, cwd=scratch)
     small_code = "--param=completer.latent_size=6"  # the preset's 64 splits so few samples apart
     small_run(programs, scratch, ["mean-kmeans", "completer"], "from-wheel", small_code)
-    shipped_runs_are_there(programs, scratch)
+    shipped_files_are_there(programs, scratch)
     call(*pip, "uninstall", "--yes", "imcbench", cwd=scratch)
     call(*pip, "install", repository_of(sdist, scratch), cwd=scratch)
     small_run(programs, scratch, ["fusion-penalty"], "from-git")
-    shipped_runs_are_there(programs, scratch)
+    shipped_files_are_there(programs, scratch)
 
 
 if __name__ == "__main__":

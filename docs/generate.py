@@ -9,6 +9,7 @@ change anything.
 
 import json
 import re
+import runpy
 from functools import cache, partial
 from pathlib import Path
 
@@ -159,11 +160,8 @@ def tuned_settings():
         setting = describe_params(json.dumps(tuning.params))
         return [f"`{name}`", setting, str(tuning.trials), *(f"{100 * x:.1f}" for x in both.mean())]
 
-    names = [method.name for method in ALL_RECORDS]
     header = ["Method", "Winning setting", "Trials", "ACC under `fast`", "ACC of the winner"]
-    lacking = ", ".join(f"`{name}`" for name in names if name not in tunings)
-    rows = [row(name) for name in names if name in tunings]
-    return table(header, rows, 2) + f"\n\nThese are not tuned yet: {lacking}." * bool(lacking)
+    return table(header, [row(method.name) for method in ALL_RECORDS], 2)
 
 
 def near_chance():
@@ -180,6 +178,24 @@ def near_chance():
             rows.append([f"`{name}`", f"`{dataset}`", *(f"{100 * x:.0f}" for x in scores)])
     header = ["Method", "Dataset", "One cluster", "`mean-kmeans`", "Winner", "Best behind `pca`"]
     return table(header, rows, 2)
+
+
+def step_budgets():
+    def shown(value, form):
+        return "" if pd.isna(value) else form.format(value)
+
+    budgets = runpy.run_path(str(ROOT / "benchmarks/step_budgets.py"))["budgets"](TUNING)
+    rows = [
+        [
+            f"`{name}`",
+            *(shown(own[factor], "{:.1f}") for factor in (1, 4, 16)),
+            f"{own['factor']}×" + ", held back" * own["held_back"],
+            shown(own["seconds"], "{:.0f} s"),
+        ]
+        for name, own in budgets.iterrows()
+    ]
+    header = ["Method", "ACC at 1×", "At 4×", "At 16×", "Steps under `tuned`", "CPU on Scene-15"]
+    return table(header, rows, 1)
 
 
 def gains_by_choosing():
@@ -274,6 +290,7 @@ BLOCKS = {
     "methods": methods,
     "near-chance": near_chance,
     "recent-methods": recent_methods,
+    "step-budgets": step_budgets,
     "tuned-settings": tuned_settings,
 }
 

@@ -11,21 +11,38 @@ import pytest
 from boards import DEFAULTS
 from imcbench import Method, registry
 from imcbench.commands.tuning import winning_trial
+from imcbench.methods import preset_params
 from imcbench.results import runs_file
 from imcbench.tunings import Tuning, add_tunings, read_tunings
+from imcbench_plugins.methods.records import ALL_RECORDS
+from imcbench_plugins.methods.records.caveats import HELD_BACK
 
 ROOT = Path(__file__).parents[2]
+TUNING = ROOT / "leaderboards/tuning"
 STEPS = runpy.run_path(str(ROOT / "benchmarks/step_budgets.py"))
 
 
 def test_each_committed_setting_wins_a_complete_set_of_trials():
-    folder = ROOT / "leaderboards/tuning"
-    trials, tunings = runs_file.read(folder / "trials"), read_tunings(folder)
-    assert tunings
+    trials, tunings = runs_file.read(TUNING / "trials"), read_tunings(TUNING)
+    assert tunings.keys() == {method.name for method in ALL_RECORDS}
     for method, tuning in tunings.items():
         own = [run for run in trials if run.base_method == method]
         assert len(own) == 10 * tuning.trials, method
         assert json.loads(winning_trial(own)).items() >= tuning.params.items(), method
+
+
+def test_the_shipped_preset_is_each_winner_with_the_steps_that_the_rule_gives():
+    budgeted = STEPS["budgeted_tunings"](TUNING)
+    for method in ALL_RECORDS:
+        expected = {**preset_params(method, "fast"), **budgeted[method.name].params}
+        assert preset_params(method, "tuned") == expected, method.name
+
+
+def test_every_deep_method_had_more_steps_and_those_held_back_say_so():
+    budgets = STEPS["budgets"](TUNING)
+    assert set(budgets[[1, 4]].dropna().index) == set(STEPS["deep_methods"](TUNING))
+    marked = {method.name for method in ALL_RECORDS if HELD_BACK in method.caveats}
+    assert marked == set(budgets.index[budgets["held_back"]])
 
 
 def test_each_winner_near_chance_has_a_caveat():

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from importlib.util import find_spec
+from pathlib import Path
 
 from imcbench_plugins.literature import bibtex, published
 from imcbench_plugins.methods.records import (
@@ -18,8 +19,10 @@ FAMILIES = {
     family.__name__.rpartition(".")[2]: family.RECORDS
     for family in (imputation, fusion, factorisation, kernel, anchor, omics, neural)
 }
+# Its tuned.toml is a link to the generated one in leaderboards/tuning. A wheel holds the file.
+_TUNING = Path(__file__).parent
 ALL_RECORDS = [
-    replace(record, bibtex=bibtex(record.name), published=published(record.name))
+    replace(record, bibtex=bibtex(record.name), published=published(record.name), tuning=_TUNING)
     for family in FAMILIES.values()
     for record in family
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from imcbench import Method
-from imcbench_plugins.methods.records.caveats import SPARSE_COUNTS
+from imcbench_plugins.methods.records.caveats import HELD_BACK, SPARSE_COUNTS
 from imcbench_plugins.methods.records.memory import needs
 
 # A feature has up to 2,048 weights, each with its gradient and two moments in float32.
@@ -224,7 +224,7 @@ RECORDS = [
         accelerated=True,
         cost=4,
         tuned_on=_FAST_TRIALS,
-        caveats=SPARSE_COUNTS,
+        caveats=f"{SPARSE_COUNTS} {HELD_BACK}",
     ),
     Method(
         name="dsimvc",
@@ -250,7 +250,7 @@ RECORDS = [
         accelerated=True,
         cost=4,
         tuned_on=[*_FAST_TRIALS, "bdgp", "ccv"],  # its authors chose settings on the last two
-        caveats=SPARSE_COUNTS,
+        caveats=f"{SPARSE_COUNTS} {HELD_BACK}",
     ),
     Method(
         name="cpspan",
