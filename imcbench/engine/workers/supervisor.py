@@ -19,6 +19,7 @@ from imcbench.data.views import Views
 from imcbench.engine.job import CPU_LIMIT_EXCEEDED, Job, Limits, Result
 from imcbench.engine.meter import cpu_seconds_of
 
+CORES = os.cpu_count() or 1
 POLL_SECONDS = 0.05
 IMPORT_SECONDS = 60  # the least that a method gets for its imports, under any time limit
 GRACE_SECONDS = 2  # for a process that was told to end
@@ -114,9 +115,10 @@ class Supervisor:
                 seconds = seconds if seconds > IMPORT_SECONDS else 0
             elif limits.memory or sys.platform != "linux":
                 peak = max(peak, self._resident() - baseline)
-            cpu = (
-                cpu_seconds_of(self._family()) - cpu_before if limits.cpu_limit and baseline else 0
-            )
+            # Listing processes is slow, so it waits until all cores could have used up the limit.
+            cpu = 0.0
+            if baseline and limits.cpu_limit and seconds * CORES > limits.cpu_limit:
+                cpu = cpu_seconds_of(self._family()) - cpu_before
             if breach := _breach(limits, seconds, cpu, peak / 2**20):
                 self._ask_for_traceback()
                 self.stop()
