@@ -19,8 +19,10 @@ import imcbench
 from imcbench.commands.reporting import report
 from imcbench.commands.submitting import with_entries
 from imcbench.engine.options import FLAGS
-from imcbench.report.ranking_blocks import extent, ranking_table
+from imcbench.report import marks
+from imcbench.report.ranking_blocks import counted, extent, ranking_table
 from imcbench.report.sections import sections_of
+from imcbench.report.significance import ALPHA, paired_tests
 from imcbench.results import runs_file
 from imcbench.results.names import describe_params
 from imcbench.results.schema import COLUMNS
@@ -250,12 +252,30 @@ def leaderboards():
 
 
 def headline():
-    [section] = sections_of(runs_of("standard"))
-    ranking = section.rankings[0]
-    header, rows, *_ = ranking_table(ranking)
+    [section] = sections_of(runs_of("arena"))
+    overall, _, unflawed = section.rankings
+    header, rows, *_ = ranking_table(overall)
     kept = [[markdown_safe(str(cell)) for cell in row] for row in [header, *rows[:TOP]]]
-    caption = f"The first {TOP} of {len(rows)} methods, over {extent(ranking.runs)}:"
-    return f"{caption}\n\n{table(kept[0], kept[1:], 2)}"
+    common, leaders = overall.common_cells(), overall.methods.index[:TOP]
+    seeds = counted(common.runs["seed"].nunique(), "seed")
+    caption = f"The first {TOP} of {len(rows)} methods, over {extent(overall.runs)}, with {seeds}:"
+    notes = zip(
+        marks.caveats(overall.runs).values(), marks.caveat_remarks(overall.runs), strict=True
+    )
+    tests = paired_tests(common.dataset_means(overall.metrics[0]), leaders[0])
+    is_beaten = (tests["holm"] < ALPHA) & (tests["side"] > 0)
+    first_three = unflawed.methods["rating"][:3].items()
+    remarks = [
+        f"Among the {len(common.methods)} methods that take any number of views, the lead of "
+        f"{leaders[0]} in ACC is significant against all but: "
+        f"{', '.join(tests.index[~is_beaten]) or 'none'} "
+        "(Wilcoxon's test, with Holm's correction).",
+        f"Without the {len(unflawed.flawed)} datasets that have a known flaw, the first three are "
+        f"{', '.join(f'{name} ({rating:.0f})' for name, rating in first_three)}.",
+        *(note for methods, note in notes if leaders.isin(methods).any()),
+    ]
+    bullets = "\n".join(f"- {markdown_safe(remark)}" for remark in remarks)
+    return f"{caption}\n\n{table(kept[0], kept[1:], 2)}\n\n{bullets}"
 
 
 def flags():

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from imcbench import registry
-from imcbench.records import Method
+from imcbench.records import Method, Suite
 from imcbench.report import figures, marks, significance
 from imcbench.report.blocks import Aside, Block, Heading, Number, Picture, Table, number
 from imcbench.report.ranking import Ranking, is_excused
@@ -23,10 +23,6 @@ from imcbench.results.schema import CASE, MetricColumn
 _MEANS_SHOWN = 2  # of the first metrics
 _UNEQUAL_CELLS = "A method that did not run in the same cells as the others has no mean scores."
 _TUNED_ON = "Tuned on counts the datasets whose scores chose a method's constants or setting."
-_UNTUNED = (
-    "Under preset fast the methods are not tuned equally. For that, run imcbench tune, and rank "
-    "them under preset tuned."
-)
 
 
 def rankings_and_tests(section: Section, focus: str | None, tested: bool = True) -> Iterator[Block]:
@@ -43,7 +39,7 @@ def rankings_and_tests(section: Section, focus: str | None, tested: bool = True)
 
 
 def ranking_with_remarks(ranking: Ranking, preset: str = "") -> Iterator[Block]:
-    yield " ".join([description(ranking), *[_UNTUNED] * (preset == "fast")])
+    yield " ".join([description(ranking), *[_untuned_remark()] * (preset == "fast")])
     yield ranking_table(ranking)
     remarks = [_UNEQUAL_CELLS] * (len(ranking.common_cells().methods) < len(ranking.methods))
     remarks += [_TUNED_ON] * bool(ranking.methods["tuned_on"].any())
@@ -52,6 +48,12 @@ def ranking_with_remarks(ranking: Ranking, preset: str = "") -> Iterator[Block]:
         yield " ".join(remarks)
     for where, methods in ranking.gaps().items():
         yield f"{', '.join(methods)} {'have' if methods[1:] else 'has'} no run on {where}."
+
+
+def _untuned_remark() -> str:
+    tuned = [s.name for s in registry.records(Suite).values() if s.runs and s.preset == "tuned"]
+    where = f"leaderboard {' or '.join(tuned)}" if tuned else "preset tuned"
+    return f"Under preset fast the methods are not tuned equally. For that, see {where}."
 
 
 def title(ranking: Ranking) -> str:

@@ -3,6 +3,7 @@
 from imcbench import Suite
 from imcbench_plugins.datasets.records import held_out
 from imcbench_plugins.methods.records import RECORDS
+from imcbench_plugins.suites.published import PUBLISHED
 
 ARENA = Suite(
     name="arena",
@@ -14,4 +15,5 @@ ARENA = Suite(
     precision="float32",
     cpu_limit=600,
     strict_skips=True,
+    runs=PUBLISHED / "arena",
 )

@@ -1,0 +1,50 @@
+"""The committed arena is what today's methods, settings, data and masks give."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import imcbench
+from imcbench.engine.job import Job
+from imcbench.engine.method_code import code_of
+from imcbench.methods import preset_params
+from imcbench.report.ranking import is_excused
+from imcbench.results import runs_file
+from imcbench.search import class_arguments
+from imcbench_plugins.methods.records import ALL_RECORDS
+
+ROWS = runs_file.read(Path(__file__).parents[2] / "leaderboards/arena")
+
+
+def key_now(method, row):
+    """The key of the row's run under the installed code and preset. It needs no data."""
+    params, components = class_arguments(method, preset_params(method, "tuned"), row.n_clusters)
+    params |= {"n_clusters": row.n_clusters, "random_state": row.seed}
+    params |= {"precision": "float32"} if method.accelerated else {}
+    code = code_of(method.target)
+    job = Job(method=method, params=params, device=None, code=code, components=components)
+    return job.keys(row.data_hash, row.mask_hash)[0]
+
+
+@pytest.mark.parametrize("method", ALL_RECORDS, ids=lambda method: method.name)
+def test_a_method_has_not_changed_since_its_runs(method):
+    """If this fails, see "Suite `arena`" in docs/tuning.md."""
+    fitted = [row for row in ROWS if row.method == method.name and row.status != "skipped"]
+    assert fitted
+    assert [row.key.partition("-")[0] for row in fitted] == [key_now(method, r) for r in fitted]
+    for imports in {row.imports for row in fitted if row.imports}:
+        assert code_of(method.target).is_current(json.loads(imports))
+
+
+def test_the_data_and_masks_have_not_changed(catalogue, tmp_path):
+    planned = imcbench.run(suite="arena", methods="mean-kmeans", dry_run=True, out=tmp_path)
+    columns = ["dataset", "rate", "seed", "n_clusters", "data_hash", "mask_hash"]
+    recorded = {tuple(getattr(row, name) for name in columns) for row in ROWS}
+    assert recorded <= set(planned[columns].itertuples(index=False, name=None))
+
+
+def test_every_method_met_the_same_cases_and_at_most_one_run_in_a_hundred_broke():
+    runs = runs_file.to_frame([row for row in ROWS if not row.run_by])
+    assert set(runs.groupby(["dataset", "rate", "seed"]).size()) == {len(ALL_RECORDS)}
+    assert (runs["status"][~is_excused(runs)] != "ok").mean() <= 0.01
