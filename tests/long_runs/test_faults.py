@@ -99,6 +99,18 @@ while len(list(HERE.glob("gpu*"))) < 2:
 """
 
 
+def test_a_first_fit_is_not_charged_for_the_rest_of_torchs_imports(bench):
+    body = """
+        before = set(sys.modules)
+        torch.optim.Adam([torch.zeros(1)])
+        assert set(sys.modules) == before
+    """
+    method = bench.method("Deep", body)
+    file = bench.folder / "deep.py"
+    file.write_text(f"import torch\n{file.read_text()}")
+    assert bench.run(method, seeds=1).status.tolist() == ["ok"]
+
+
 def test_workers_spread_over_the_gpus(bench, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     monkeypatch.setattr("tempfile.tempdir", str(bench.folder))

@@ -61,12 +61,13 @@ def _keep_worker(connection: int, import_log: int, requests: list[bytes]) -> int
 
 
 def _import_libraries(names: list[bytes]) -> None:
-    import_module("imcbench.engine.workers.worker")
+    from imcbench.engine.workers.worker import finish_importing_torch
+
     if b"sklearn" in names:
         import_module("sklearn.cluster")
     if b"torch" in names:
-        torch = import_module("torch")
-        torch.optim.SGD([torch.zeros(1)])  # the first optimiser imports as much again
+        import_module("torch")
+        finish_importing_torch()
     gc.freeze()
 
 

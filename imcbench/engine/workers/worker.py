@@ -50,6 +50,12 @@ def result_of_error(error: BaseException) -> Result:
     return Result("failed", message, traceback="".join(traceback.format_exception(error)))
 
 
+def finish_importing_torch() -> None:
+    """Its first optimiser imports as much again, which must not count towards a fit's time."""
+    if torch := sys.modules.get("torch"):
+        torch.optim.SGD([torch.zeros(1)])
+
+
 def _load(job: Job, import_log: int, scratch: Path) -> Any:
     """The method's class, from the very code that the run is stored under."""
     target = job.method.target
@@ -66,6 +72,7 @@ def _load(job: Job, import_log: int, scratch: Path) -> Any:
     log_imports(code_of(target), import_log)
     with labels_forbidden(), seeded(0):
         cls = resolve(target)
+    finish_importing_torch()
     gc.collect()
     gc.freeze()  # libraries hold so many objects that collecting would take long
     return cls
