@@ -6,7 +6,7 @@ from typing import Any
 from imcbench.report import marks
 from imcbench.report.blocks import Block, Heading, Number, Row, Table
 from imcbench.report.page import opening, skips_and_failures
-from imcbench.report.ranking_blocks import rankings_and_tests
+from imcbench.report.ranking_blocks import rankings_and_tests, seeds_per_cell
 from imcbench.report.score_blocks import cell_scores, failure, score_table
 from imcbench.report.sections import Section
 
@@ -61,7 +61,7 @@ def _tables_by_rate(section: Section) -> Iterator[Block]:
 
     what = f"Mean {names[first]}" if is_wide else "Mean ± deviation"
     key = [
-        f"{what} over the seeds, with the best in bold. –: not run.",
+        f"{what} over {seeds_per_cell(section.runs)}, with the best in bold. –: not run.",
         *marks.legend(section.runs),
     ]
     yield from (Heading(f"Scores ({section.preset})", 3), " ".join(key))

@@ -15,7 +15,7 @@ from imcbench.report.blocks import Aside, Block, Heading, Number, Picture, Table
 from imcbench.report.ranking import Ranking, is_excused
 from imcbench.report.ratings import MIN_DATASETS_FOR_INTERVAL
 from imcbench.report.score_blocks import lower_is_better, score, seconds
-from imcbench.report.scores import sign
+from imcbench.report.scores import CELL, sign
 from imcbench.report.sections import Section
 from imcbench.report.significance import ALPHA, MIN_DATASETS
 from imcbench.results.schema import CASE, MetricColumn
@@ -63,6 +63,12 @@ def title(ranking: Ranking) -> str:
 def extent(runs: pd.DataFrame) -> str:
     cells = counted(runs.groupby(CASE).ngroups, "cell")
     return f"{counted(runs['dataset'].nunique(), 'dataset')}, in {cells}"
+
+
+def seeds_per_cell(runs: pd.DataFrame) -> str:
+    seeds = runs.groupby(CELL).size()
+    fewer = f"{seeds.min()} to " * bool(seeds.min() < seeds.max())
+    return fewer + counted(int(seeds.max()), "seed")
 
 
 def description(ranking: Ranking) -> str:

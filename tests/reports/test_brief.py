@@ -27,3 +27,10 @@ def test_the_terminal_shows_the_ranking_and_one_methods_cells(tmp_path, capsys):
         out = capsys.readouterr().out
         assert re.findall(r"^(m\d) +d\d ", out, re.M) == [method] * 10
         assert re.findall(r"^\d +(m\d) ", out, re.M) == ["m4", "m3", "m2", "m1", "m0"]
+
+
+def test_the_page_says_how_many_seeds_its_means_have(tmp_path):
+    rows = grid(SCORES)
+    for more, seeds in ([], "1 seed"), ([rows[0] | {"seed": 7}], "1 to 2 seeds"):
+        report(tmp_path, rows + more)
+        assert f"Mean ACC over {seeds}, with" in (tmp_path / "leaderboard.md").read_text("utf-8")

@@ -7,7 +7,7 @@ from imcbench.records import Masking
 from imcbench.report.latex.floats import breakable
 from imcbench.report.latex.names import Names
 from imcbench.report.page import STABILITY
-from imcbench.report.ranking_blocks import counted
+from imcbench.report.ranking_blocks import seeds_per_cell
 from imcbench.report.sections import Section
 
 _PRESETS = {
@@ -22,11 +22,8 @@ _PRESETS = {
 def protocol(section: Section) -> str:
     """For a caption."""
     runs = section.runs
-    seeds = runs.groupby(["dataset", "masking", "rate", "method"]).size()
-    fewer = f"{seeds.min()} to " * bool(seeds.min() < seeds.max())
     sentences = [
-        f"{section.title}, masking {_listed(runs['masking'].unique())}, "
-        f"{fewer}{counted(int(seeds.max()), 'seed')}.",
+        f"{section.title}, masking {_listed(runs['masking'].unique())}, {seeds_per_cell(runs)}.",
         "All methods get the same data and masks, none sees a label, and the last epoch counts.",
         _PRESETS.get(section.preset, ""),
         *[STABILITY] * section.stability,
