@@ -75,6 +75,15 @@ def test_no_page_names_an_outside_address_or_a_missing_file(folder):
             assert (page.parent / target).is_file() and "/" not in target
 
 
+def test_a_methods_page_tells_the_datasets_of_its_tuning_from_those_of_its_runs(tmp_path):
+    rows = grid({"pic": [0.5]}, preset="tuned", params='{"size": 7}')
+    report(tmp_path, rows, "--format=site")
+    page = (tmp_path / "site/method-pic.html").read_text("utf-8")
+    assert "Preset tuned: size=7. With this it ran on d0." in page
+    chosen_on = re.search("chosen on: (.*?)\\.<", page)[1].split(", ")
+    assert "scene-15" in chosen_on and "d0" not in chosen_on
+
+
 def test_pages_of_an_earlier_site_go_and_other_files_stay(tmp_path):
     report(tmp_path, grid({"A": [0.5], "a": [0.4], "old": [0.3]}), "--format=site")
     assert len({path.name.lower() for path in tmp_path.glob("site/method-*")}) == 3

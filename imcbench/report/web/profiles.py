@@ -20,6 +20,7 @@ from imcbench.report.scores import TIE
 from imcbench.report.sections import Section
 from imcbench.report.web.curves import Curves, rate_curves
 from imcbench.text import file_name
+from imcbench.tunings import with_tuning
 
 HEAD_TO_HEAD = "head-to-head.html"
 Profiles = dict[str, list[Block | Curves]]
@@ -77,14 +78,15 @@ def _about_method(runs: pd.DataFrame) -> Iterator[Block]:
         yield "It was not installed where this site was built, so only its runs are shown."
     else:
         yield from _facts(Idea=record.summary, Paper=record.citation, Caveats=record.caveats)
-        yield from _facts(**{"Constants chosen on": ", ".join(record.tuned_on)})
+        tuned_on = (with_tuning(record, {}) if "tuned" in set(runs["preset"]) else record).tuned_on
+        yield from _facts(**{"Constants or setting chosen on": ", ".join(dict.fromkeys(tuned_on))})
         yield from _departures(record)
 
 
 def _setting(row: Row) -> str:
     preset, datasets, precision, values = row
-    trained = f", in {precision}" * (precision not in ("", "native"))
-    return f"Preset {preset} on {datasets}{trained}: {values}."
+    trained = f" in {precision}" * (precision not in ("", "native"))
+    return f"Preset {preset}: {values}. With this it ran{trained} on {datasets}."
 
 
 def _departures(method: Method) -> Iterator[Block]:
