@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,9 @@ class PublishedBoard:
         self.name = name
         shipped = {s.name: s.runs for s in registry.records(Suite).values() if s.runs}
         self._of_suite = name in shipped
+        if self._of_suite and Path(name, runs_file.NAME).exists():
+            advice = f"For your folder of that name, write ./{name}."
+            warnings.warn(f"{name} means the published leaderboard. {advice}", stacklevel=1)
         folder = shipped.get(name) or runs_file.folder_of(Path(name).expanduser())
         if not folder.is_dir():
             error = unknown("published leaderboard", name, shipped)

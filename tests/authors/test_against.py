@@ -3,6 +3,7 @@ import pytest
 from bench import scores
 from imcbench import InputError, Method
 from imcbench.cli import main
+from imcbench.commands.against import PublishedBoard
 from planted import planted
 
 
@@ -18,6 +19,13 @@ def test_only_the_new_method_runs_and_the_table_is_that_of_one_whole_run(bench, 
     assert [fit[0] for fit in bench.fits()[before:]] == list(runs.method) == ["Mine"] * 4
     whole = bench.run(mine, "mean-kmeans", bench.method("Rival"), rates=[0, 0.5], out="whole")
     assert scores(bench.saved()) == scores(whole)
+
+
+def test_a_folder_with_a_published_name_is_pointed_out_and_has_a_path(bench, board):
+    board.rename("quick")
+    with pytest.warns(UserWarning, match=r"write \./quick"):
+        assert "Rival" not in {row.method for row in PublishedBoard("quick").records}
+    assert "Rival" in {row.method for row in PublishedBoard("./quick").records}
 
 
 def test_borrowed_times_are_marked_and_ones_own_are_not(bench, board):

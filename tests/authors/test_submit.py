@@ -28,7 +28,7 @@ class Mine:
         return values.argsort().argsort() * self.n_clusters // len(values)
 """
 METHOD = "mine.py:Mine"
-RUN = {"methods": METHOD, "against": "arena", "out": "mine", "jobs": 1, "quiet": True}
+RUN = {"methods": METHOD, "against": "league", "out": "mine", "jobs": 1, "quiet": True}
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def finished(tmp_path_factory):
         Path("mine.py").write_text(MINE)
         Path("rival.py").write_text(MINE.replace("Mine", "Rival").replace("search", "unused"))
         grid = {"datasets": "breast-cancer", "rates": 0.5, "seeds": 2, "preset": "tuned", "jobs": 1}
-        imcbench.run(methods="rival.py:Rival", out="arena", quiet=True, **grid)
+        imcbench.run(methods="rival.py:Rival", out="league", quiet=True, **grid)
         imcbench.tune(methods=METHOD, out="mine", jobs=1, quiet=True)
         imcbench.run(**RUN)
     return folder
@@ -76,17 +76,17 @@ def own(change):
 
 def test_an_entry_joins_the_ranking_under_its_entrants_name(submit):
     assert submit()[0] == 0
-    entries = Path("submission/leaderboards/arena/entries")
+    entries = Path("submission/leaderboards/league/entries")
     [entry] = entries.iterdir()
     assert 'source = "mine 1.0"' in (entry / "entry.toml").read_text()
     assert len(pd.read_csv(entry / "trials/runs.csv")) == 4
-    shutil.copytree(entries, "arena/entries")
+    shutil.copytree(entries, "league/entries")
     for _ in range(2):
-        runs_file.write(Path("arena"), with_entries(Path("arena")))
-    assert pd.read_csv("arena/runs.csv").method.tolist() == ["Rival", "Rival", "Mine", "Mine"]
-    assert main(["report", "arena"]) == 0
+        runs_file.write(Path("league"), with_entries(Path("league")))
+    assert pd.read_csv("league/runs.csv").method.tolist() == ["Rival", "Rival", "Mine", "Mine"]
+    assert main(["report", "league"]) == 0
     ranking = [
-        line for line in Path("arena/leaderboard.md").read_text().splitlines() if " s " in line
+        line for line in Path("league/leaderboard.md").read_text().splitlines() if " s " in line
     ]
     assert [("| Mine " in line) for line in ranking if "A lab" in line and "†" in line] == [True]
     assert main(["verify", str(entry), f"--methods={METHOD}", "--sample=1"]) == 0
@@ -112,12 +112,12 @@ def test_changed_rows_are_refused(submit, path, change, hint):
 
 def test_an_entry_needs_a_suites_whole_grid_even_where_its_rivals_lack_runs(submit, register):
     grid = {"datasets": ["breast-cancer"], "rates": [0.5], "seeds": 3, "preset": "tuned"}
-    register(imcbench.Suite(name="wider", runs=Path("arena").resolve(), **grid))
+    register(imcbench.Suite(name="wider", runs=Path("league").resolve(), **grid))
     assert "lacks 1 of the 3 runs of wider" in submit("--against=wider")[1]
 
 
 def test_of_a_leaderboard_with_two_presets_an_entry_needs_only_one(submit):
-    edit("arena", lambda rows: [*rows, *(replace(row, preset="fast") for row in rows)])
+    edit("league", lambda rows: [*rows, *(replace(row, preset="fast") for row in rows)])
     assert submit("--sample=1")[0] == 0
     assert "lacks 2 of the 2 runs" in submit("--preset=fast")[1]
     imcbench.run(**RUN, preset="fast")
