@@ -269,7 +269,8 @@ def headline():
         f"Among the {len(common.methods)} methods that take any number of views, the lead of "
         f"{leaders[0]} in ACC is significant against all but: "
         f"{', '.join(tests.index[~is_beaten]) or 'none'} "
-        "(Wilcoxon's test, with Holm's correction).",
+        "(Wilcoxon's test, with Holm's correction). The same runs chose the leader, which "
+        "flatters it.",
         f"Without the {len(unflawed.flawed)} datasets that have a known flaw, the first three are "
         f"{', '.join(f'{name} ({rating:.0f})' for name, rating in first_three)}.",
         *(note for methods, note in notes if leaders.isin(methods).any()),
