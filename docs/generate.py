@@ -20,7 +20,7 @@ from imcbench.commands.reporting import report
 from imcbench.commands.submitting import with_entries
 from imcbench.engine.options import FLAGS
 from imcbench.report import marks
-from imcbench.report.ranking_blocks import counted, extent, ranking_table
+from imcbench.report.ranking_blocks import extent, ranking_table, seeds_per_cell
 from imcbench.report.sections import sections_of
 from imcbench.report.significance import ALPHA, paired_tests
 from imcbench.results import runs_file
@@ -257,7 +257,7 @@ def headline():
     header, rows, *_ = ranking_table(overall)
     kept = [[markdown_safe(str(cell)) for cell in row] for row in [header, *rows[:TOP]]]
     common, leaders = overall.common_cells(), overall.methods.index[:TOP]
-    seeds = counted(common.runs["seed"].nunique(), "seed")
+    seeds = seeds_per_cell(common.runs)
     caption = f"The first {TOP} of {len(rows)} methods, over {extent(overall.runs)}, with {seeds}:"
     notes = zip(
         marks.caveats(overall.runs).values(), marks.caveat_remarks(overall.runs), strict=True

@@ -17,12 +17,11 @@ from imcbench_plugins.methods.records import ALL_RECORDS
 ROWS = runs_file.read(Path(__file__).parents[2] / "leaderboards/arena")
 
 
-def key_now(method, row):
-    """The key of the row's run under the installed code and preset. It needs no data."""
-    params, components = class_arguments(method, preset_params(method, "tuned"), row.n_clusters)
+def key_now(method, preset, code, row):
+    """The key of the row's run under this preset and code. It needs no data."""
+    params, components = class_arguments(method, preset, row.n_clusters)
     params |= {"n_clusters": row.n_clusters, "random_state": row.seed}
     params |= {"precision": "float32"} if method.accelerated else {}
-    code = code_of(method.target)
     job = Job(method=method, params=params, device=None, code=code, components=components)
     return job.keys(row.data_hash, row.mask_hash)[0]
 
@@ -32,9 +31,11 @@ def test_a_method_has_not_changed_since_its_runs(method):
     """If this fails, see "Suite `arena`" in docs/tuning.md."""
     fitted = [row for row in ROWS if row.method == method.name and row.status != "skipped"]
     assert fitted
-    assert [row.key.partition("-")[0] for row in fitted] == [key_now(method, r) for r in fitted]
+    preset, code = preset_params(method, "tuned"), code_of(method.target)
+    expected = [key_now(method, preset, code, row) for row in fitted]
+    assert [row.key.partition("-")[0] for row in fitted] == expected
     for imports in {row.imports for row in fitted if row.imports}:
-        assert code_of(method.target).is_current(json.loads(imports))
+        assert code.is_current(json.loads(imports))
 
 
 def test_the_data_and_masks_have_not_changed(catalogue, tmp_path):
