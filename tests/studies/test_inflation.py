@@ -10,7 +10,7 @@ import imcbench
 from imcbench import Lab
 from imcbench.cli import main
 from imcbench_plugins.studies.inflation import habits
-from imcbench_plugins.studies.inflation.gains import climb, summary
+from imcbench_plugins.studies.inflation.gains import ALL, climb, summary
 
 # It cuts the rows into runs, whatever they hold. Only its first epoch looks at the data.
 CUTTER = """
@@ -63,9 +63,11 @@ def test_each_habit_gains_what_the_method_was_built_to_gain(bench, cutter):
     assert sorted(details["acc"]) == pytest.approx(sorted(table["acc"]), abs=1e-5)
 
 
-def test_scaling_first_shows_the_statistics_of_hidden_values_and_never_the_values(bench, cutter):
+@pytest.mark.parametrize("front", ["none", "pca"])
+def test_scaling_first_shows_the_hidden_values_range_and_never_the_values(bench, cutter, front):
     method = bench.method(body="np.save(HERE / f'{len(list(HERE.glob(\"*.npy\")))}.npy', views)")
-    habits.scaling_first(Lab(methods=method, **bench.options(seeds=1, debug=True)), [])
+    params = {"Plain": {"front": front}}
+    habits.scaling_first(Lab(methods=method, params=params, **bench.options(seeds=1, debug=True)))
     fair, leaked = (np.load(bench.folder / f"{number}.npy") for number in (0, 1))
     masked = imcbench.hide(VIEWS, "view", 0.5)
     whole = np.where(np.isnan(masked), np.nan, list(map(minmax_scale, VIEWS)))
@@ -78,7 +80,7 @@ def test_scaling_first_reaches_a_deep_method_that_refuses_negative_values(bench)
     data = bench.dataset("signed", [view - 1 for view in VIEWS], LABELS)
     options = bench.options(seeds=1, debug=True) | {"datasets": data}
     lab = Lab(methods="completer", params={"completer": {"max_steps": 2}}, **options)
-    assert habits.scaling_first(lab, ["completer"])["acc_habit"].notna().tolist() == [True]
+    assert habits.scaling_first(lab)["acc_habit"].notna().tolist() == [True]
 
 
 def test_an_unfair_result_is_never_reused_by_a_fair_run(bench, cutter):
@@ -113,6 +115,7 @@ def test_each_metrics_own_best_seed_gains_more_than_the_best_seed():
 def test_a_method_climbs_past_those_within_its_gain():
     ranking = pd.Series({"a": 0.9, "b": 0.7, "c": 0.6, "d": 0.5, "e": 0.4})
     assert [climb(ranking, "d", gain) for gain in (0.25, 0.05, 0, -0.15)] == [2, 0, 0, -1]
+    assert [climb(ranking, ALL, gain) for gain in (0.35, 0.15, -0.15)] == [2, 1, -1]  # as "c" does
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ def summary(pairs: pd.DataFrame) -> pd.DataFrame:
     """Per habit: the mean gains of all methods, each family and each method.
 
     Each dataset weighs the same, and a gain's 95 % interval is Student's over the datasets.
-    `places` is how far the gain in ACC lifts a method that alone has it.
+    `places` is how far the gain in ACC lifts a method that alone has it. On a row that pools
+    methods, that is the method in the middle of the ranking.
     """
     gains = pairs.assign(**{m: pairs[f"{m}_habit"] - pairs[m] for m in METRICS})
     gains = gains.groupby(["habit", "method", "dataset"])[METRICS].mean().dropna().reset_index()
@@ -43,8 +44,14 @@ def fair_ranking(pairs: pd.DataFrame) -> pd.Series:
     return fair.unstack().dropna().mean(axis=1).sort_values(ascending=False)
 
 
+def middle(ranking: pd.Series) -> str:
+    return str(ranking.index[len(ranking) // 2])
+
+
 def climb(ranking: pd.Series, method: str, gain: float) -> float:
     """How many methods it passes with this gain. Negative if it falls behind some."""
+    if method == ALL and len(ranking):
+        method = middle(ranking)
     if method not in ranking:
         return np.nan
     others, own = ranking.drop(method), ranking[method]

@@ -3,6 +3,7 @@
 A table of pairs has the columns `habit`, `PLACE` and, per metric, `acc` and `acc_habit`.
 """
 
+import json
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
@@ -64,14 +65,9 @@ def best_epoch(lab: Lab) -> pd.DataFrame:
     return _paired(EPOCH, last, _best(pd.concat([last, *epochs]), PLACE))
 
 
-def scaling_first(lab: Lab, methods: Collection[str]) -> pd.DataFrame:
-    """Both runs get each feature in [0, 1], by the range of the observed values or of all.
-
-    A method that scales again undoes the leak, so a built-in's own scaling is off where it can be.
-    """
-    deep = [record.name for record in neural.RECORDS if record.name in methods]
-    able = [name for name in deep if hasattr(imcbench.estimator(name, n_clusters=2), "scaling")]
-    params = {name: {"scaling": "none"} for name in able}
+def scaling_first(lab: Lab) -> pd.DataFrame:
+    """Both runs get each feature in [0, 1], by the range of the observed values or of all."""
+    params = _without_rescaling(lab.runs(dry_run=True))
     fair, leaked = (
         lab.unfair_runs(prepare=prepare, params=params, metrics=METRICS)
         for prepare in (lambda _, masked: _unit_range(masked), lambda whole, _: _unit_range(whole))
@@ -85,6 +81,18 @@ def sorted_rows(lab: Lab, fair: pd.DataFrame) -> pd.DataFrame:
 
 def rate_per_view(lab: Lab, fair: pd.DataFrame) -> pd.DataFrame:
     return _paired(PER_VIEW, fair, lab.runs(masking="per-view", metrics=METRICS))
+
+
+def _without_rescaling(planned: pd.DataFrame) -> dict[str, dict[str, str]]:
+    """Scaling again undoes the leak. These turn off the front, and a built-in's own scaling."""
+    deep = {record.name for record in neural.RECORDS}
+    params: dict[str, dict[str, str]] = {}
+    for name, setting in planned[["base_method", "params"]].drop_duplicates().to_numpy():
+        if json.loads(setting or "{}").get("front") == "pca":
+            params.setdefault(name, {})["front"] = "none"
+        if name in deep and hasattr(imcbench.estimator(name, n_clusters=2), "scaling"):
+            params.setdefault(name, {})["scaling"] = "none"
+    return params
 
 
 def _unit_range(views: list[Array]) -> list[Array]:
