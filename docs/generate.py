@@ -49,10 +49,11 @@ def runs_of(board):
     return runs_file.to_frame(runs_file.read(ROOT / "leaderboards" / board))
 
 
-def means_of(board, columns=METRICS):
+def means_of(board, preset="fast", columns=METRICS):
     """The means over the seeds of a board's finished runs, by method, dataset and rate."""
     runs = runs_of(board)
-    return runs[runs["status"] == "ok"].groupby(["method", "dataset", "rate"])[columns].mean()
+    finished = runs[(runs["status"] == "ok") & (runs["preset"] == preset)]
+    return finished.groupby(["method", "dataset", "rate"])[columns].mean()
 
 
 def table(header, rows, left):
@@ -96,7 +97,7 @@ def parameters(method, only_changed=False):
 
 def beside_published():
     """Method, dataset, rate, our means and the published scores, for board `paper`."""
-    means = means_of("paper")
+    means = means_of("paper", "paper")
     for method in ALL_RECORDS:
         for theirs in method.published:
             if (cell := (method.name, theirs.dataset, theirs.rate)) in means.index:
@@ -218,14 +219,12 @@ def gains_by_choosing():
 
 
 def fit_times():
-    def seconds(board, method, dataset="landuse-21"):
-        mean = means_of(board, ["cpu_seconds"])["cpu_seconds"].get((method, dataset, 0.5))
+    def seconds(method, board, preset, dataset):
+        mean = means_of(board, preset, "cpu_seconds").get((method, dataset, 0.5))
         return "" if mean is None else f"{mean:.{0 if mean >= 10 else 2}f} s"
 
-    rows = [
-        [f"`{m.name}`", seconds("quick", m.name, "noisy-digits"), seconds("paper", m.name)]
-        for m in ALL_RECORDS
-    ]
+    sources = [("quick", "fast", "noisy-digits"), ("paper", "paper", "landuse-21")]
+    rows = [[f"`{m.name}`", *(seconds(m.name, *each) for each in sources)] for m in ALL_RECORDS]
     return table(["Method", "`fast` on `noisy-digits`", "`paper` on `landuse-21`"], rows, 1)
 
 
@@ -234,21 +233,20 @@ def leaderboards():
         names = sorted(set(values))
         return ", ".join(names) if len(names) <= 3 else f"{len(names)} {noun}"
 
-    def row(board):
-        runs = runs_of(board.name)
-        seeds = runs.groupby(["dataset", "rate", "method"]).size()
+    def row(board, preset, runs):
         return [
-            f"[{board.name}]({board.name}/leaderboard.md)",
+            f"[{board}]({board}/leaderboard.md)",
+            preset,
             some(runs["method"], "methods"),
             some(runs["dataset"], "datasets"),
             some(runs["masking"], "maskings"),
             ", ".join(f"{rate:g}" for rate in sorted(runs["rate"].unique())),
-            some(runs["preset"], "presets"),
-            " to ".join(map(str, sorted({seeds.min(), seeds.max()}))),
+            seeds_per_cell(runs),
         ]
 
-    header = ["Leaderboard", "Methods", "Datasets", "Masking", "Rates", "Preset", "Seeds"]
-    return table(header, map(row, BOARDS), 6)
+    rows = [row(b.name, *part) for b in BOARDS for part in runs_of(b.name).groupby("preset")]
+    header = ["Leaderboard", "Preset", "Methods", "Datasets", "Masking", "Rates", "Seeds"]
+    return table(header, rows, len(header))
 
 
 def headline():

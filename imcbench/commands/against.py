@@ -52,8 +52,11 @@ class PublishedBoard:
         return given
 
     def only(self, column: str) -> str:
-        """The leaderboard's one `masking` or `preset`."""
-        if len(values := self._all(column)) != 1:
+        """The leaderboard's one `masking` or `preset`. Among several presets, that is `fast`."""
+        values = self._all(column)
+        if column == "preset" and "fast" in values:
+            return "fast"
+        if len(values) != 1:
             raise InputError(f"Choose with --{column}: {self.name} has {values or 'none'}.")
         return str(values[0])
 

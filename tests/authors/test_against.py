@@ -21,6 +21,14 @@ def test_only_the_new_method_runs_and_the_table_is_that_of_one_whole_run(bench, 
     assert scores(bench.saved()) == scores(whole)
 
 
+@pytest.mark.parametrize(("asked", "expected"), [(None, "fast"), ("paper", "paper")])
+def test_of_several_presets_fast_counts_unless_another_is_named(bench, board, asked, expected):
+    bench.run("mean-kmeans", preset="paper", out="board")
+    bench.run(bench.method("Mine"), against=board, preset=asked)
+    saved = bench.saved()
+    assert set(saved.preset) == {expected} and {"Mine", "mean-kmeans"} <= set(saved.method)
+
+
 def test_a_folder_with_a_published_name_is_pointed_out_and_has_a_path(bench, board):
     board.rename("quick")
     with pytest.warns(UserWarning, match=r"write \./quick"):

@@ -100,6 +100,7 @@ def folder_of_labels(bench):
 
 def test_a_folder_of_labels_is_ranked_against_a_leaderboard(bench, folder_of_labels):
     bench.run(bench.method("Rival"), rates=[0, 0.3, 0.5], out="board")
+    bench.run("mean-kmeans", preset="paper", out="board")  # a second preset changes nothing
     flags = ["--masks=masks", "--name=theirs", "--against=board", "--out=out"]
     assert main(["score", "labels", *flags]) == 0
     saved = bench.saved().set_index("method")
