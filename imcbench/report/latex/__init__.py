@@ -17,6 +17,7 @@ from imcbench.report.sections import Section
 _PREAMBLE = r"""% Generated from runs.csv by imcbench. The floats need booktabs and graphicx.
 \documentclass[twocolumn]{article}
 \usepackage[T1]{fontenc}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{} % outline fonts, which publishers ask for
 \usepackage[textwidth=7in,textheight=9in]{geometry}
 \usepackage{booktabs,graphicx}
 \setlength{\emergencystretch}{3em}"""
