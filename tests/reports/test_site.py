@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from boards import NAMES, awkward, grid, program, report
+from imcbench import Dataset
 
 ODD = '</script><img src="//x" onerror="alert(1)">'
 SCORES = {  # on cub and scene-15 with two views, and on ngs with three
@@ -108,6 +109,17 @@ def test_filters_select_the_ranking_and_survive_reload_and_back(visit):
     page.get_by_label("Views").select_option("2")
     assert page.locator("#no-ranking").is_visible()
     assert names(visit("site/index.html#Views=2&Rate=0")) == ["pic", "theirs", "eerimvc", ODD]
+
+
+def test_a_filter_leaves_out_the_flawed_datasets_where_there_are_some(visit, tmp_path, register):
+    assert visit("site/index.html").get_by_label("Known flaw").count() == 0
+    register(Dataset(name="d1", target="", flawed=True), Dataset(name="d2", target="", flawed=True))
+    report(tmp_path, grid({"a": [0.9, 0.1, 0.1], "b": [0.5, 0.5, 0.5]}), "--format=site")
+    page = visit("site/index.html", tmp_path)
+    assert names(page) == ["b", "a"]
+    page.get_by_label("Known flaw").select_option("no")
+    page.reload()
+    assert names(page) == ["a", "b"]
 
 
 def test_the_names_of_close_points_do_not_overlap(visit, tmp_path):

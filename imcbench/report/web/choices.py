@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from imcbench import registry
@@ -13,7 +14,7 @@ from imcbench.report.ranking import Ranking
 from imcbench.report.ranking_blocks import ranking_with_remarks
 from imcbench.report.sections import Section
 
-ALL = "all"
+ALL, FLAW = "all", "Known flaw"
 
 
 class Choices(NamedTuple):
@@ -33,14 +34,16 @@ class Choices(NamedTuple):
 def ranking_choices(sections: Sequence[Section]) -> Choices:
     values = [_filter_values(section.ranked_runs) for section in sections]
     menus = {name: [ALL, *sorted(set(column))] for name, column in pd.concat(values).items()}
+    if "yes" not in menus[FLAW]:
+        del menus[FLAW]
     presets = [section.label for section in sections]
     choices = Choices({"Preset": presets, **{str(n): v for n, v in menus.items()}}, [], {})
     for section, preset, own in zip(sections, presets, values, strict=True):
         matches = [{v: (own[name] == v) | (v == ALL) for v in menus[name]} for name in menus]
         known: dict[bytes, int] = {}
         for choice in product(*menus.values()):
-            field, views, rate = (rows[value] for rows, value in zip(matches, choice, strict=True))
-            selected = (field & views & rate).to_numpy()
+            passes = [rows[value] for rows, value in zip(matches, choice, strict=True)]
+            selected = np.all(passes, axis=0)
             if selected.any() and selected.tobytes() not in known:
                 ranking = Ranking("", section.ranked_runs[selected], section.ranked)
                 if len(ranking.runs):
@@ -58,5 +61,6 @@ def _filter_values(runs: pd.DataFrame) -> pd.DataFrame:
         "Field": runs["given_dataset"].map(domains).fillna("other"),
         "Views": views.fillna("unknown"),
         "Rate": runs["rate"].map("{:g}".format),
+        FLAW: runs["flawed"].map({True: "yes", False: "no"}),
     }
     return pd.DataFrame(columns)
