@@ -42,10 +42,11 @@ def test_the_data_and_masks_have_not_changed(catalogue, tmp_path):
     planned = imcbench.run(suite="arena", methods="mean-kmeans", dry_run=True, out=tmp_path)
     columns = ["dataset", "rate", "seed", "n_clusters", "data_hash", "mask_hash"]
     recorded = {tuple(getattr(row, name) for name in columns) for row in ROWS}
-    assert recorded <= set(planned[columns].itertuples(index=False, name=None))
+    assert recorded == set(planned[columns].itertuples(index=False, name=None))
 
 
-def test_every_method_met_the_same_cases_and_at_most_one_run_in_a_hundred_broke():
+def test_every_method_met_the_whole_grid_and_at_most_one_run_in_a_hundred_broke():
     runs = runs_file.to_frame([row for row in ROWS if not row.run_by])
-    assert set(runs.groupby(["dataset", "rate", "seed"]).size()) == {len(ALL_RECORDS)}
+    cases = runs.groupby(["dataset", "rate", "seed"]).size()
+    assert cases.tolist() == [len(ALL_RECORDS)] * (16 * 3 * 5)
     assert (runs["status"][~is_excused(runs)] != "ok").mean() <= 0.01

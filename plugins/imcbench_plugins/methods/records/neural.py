@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from imcbench import Method
-from imcbench_plugins.methods.records.caveats import HELD_BACK, SPARSE_COUNTS
+from imcbench_plugins.methods.records.caveats import EMPTY_CLUSTERS, HELD_BACK, SPARSE_COUNTS
 from imcbench_plugins.methods.records.memory import needs
 
 # A feature has up to 2,048 weights, each with its gradient and two moments in float32.
@@ -335,7 +335,7 @@ RECORDS = [
         accelerated=True,
         cost=4,
         tuned_on=_FAST_TRIALS,
-        caveats="With many small classes, it leaves most clusters empty.",
+        caveats=EMPTY_CLUSTERS,
     ),
     Method(
         name="freecsl",
@@ -393,6 +393,7 @@ RECORDS = [
         memory=_hierarchy_memory,
         accelerated=True,
         cost=4,
+        caveats=EMPTY_CLUSTERS,
         tuned_on=_FAST_TRIALS,
     ),
 ]
