@@ -1,4 +1,4 @@
-"""Writes the committed leaderboards from their runs and entries, and the docs' generated blocks.
+"""Writes the committed leaderboards from their runs and entries, and what the docs generate.
 
     python docs/generate.py
 
@@ -29,13 +29,15 @@ from imcbench.results.schema import COLUMNS
 from imcbench.text import markdown_safe
 from imcbench.tunings import read_tunings
 from imcbench_plugins.datasets.records import downloaded, embedded, held_out
-from imcbench_plugins.methods.records import ALL_RECORDS
+from imcbench_plugins.methods.records import ALL_RECORDS, FAMILIES
 from imcbench_plugins.methods.shared.parameters import parameter_ranges
 from imcbench_plugins.studies.inflation import gains, habits
+from imcbench_plugins.studies.inflation.study import figure_of
 
 ROOT = Path(__file__).resolve().parents[1]
 BOARDS = sorted(p.parent for p in ROOT.glob("leaderboards/*/runs.csv") if p.parent.name != "local")
 TUNING = ROOT / "leaderboards/tuning"
+INFLATION_FIGURE = ROOT / "docs/figures/inflation.png"
 START = re.compile(r"^<!-- generated: (\S+) -->\n", re.M)
 END = "<!-- end -->"
 METRICS = ["acc", "nmi", "ari"]
@@ -201,21 +203,63 @@ def step_budgets():
     return table(header, rows, 1)
 
 
-def gains_by_choosing():
-    def gain(row, metric):
-        mean, low, high = (100 * row[f"{metric}{end}"] for end in ("", "_low", "_high"))
-        return f"{mean:.1f} ({low:.1f} to {high:.1f})"
+@cache
+def inflation_pairs():
+    return pd.read_csv(ROOT / "docs/inflation-runs/inflation.details.csv")
 
-    standard = runs_of("standard")
-    seeds = habits.best_seed(standard[standard["rate"] == 0.5])
-    summary = gains.summary(pd.concat([habits.best_setting(TUNING, read_tunings(TUNING)), seeds]))
-    rows = []
-    for (habit, family), own in summary.groupby(["habit", "family"], sort=False):
-        members = summary[summary["habit"] == habit] if family == gains.ALL else own
-        count, pooled = (members["method"] != gains.ALL).sum(), own.iloc[0]
-        name = habit.capitalize() if family == gains.ALL else ""
-        rows.append([name, family, str(count), gain(pooled, "acc"), gain(pooled, "nmi")])
-    return table(["Habit", "Family", "Methods", "ACC", "NMI"], rows, 2)
+
+@cache
+def inflation_gains():
+    return gains.summary(inflation_pairs())
+
+
+def gain(row, metric):
+    """In points, with the margin of its interval."""
+    return f"{100 * row[metric]:z.1f} ± {100 * (row[f'{metric}_high'] - row[metric]):.1f}"
+
+
+def inflation_overall():
+    pairs, summary = inflation_pairs().dropna(subset="acc_habit"), inflation_gains()
+    pooled = summary[summary["family"] == gains.ALL].set_index("habit")
+
+    def row(habit):
+        own, mean = pairs[pairs["habit"] == habit], pooled.loc[habit]
+        counts = own["method"].nunique(), mean["datasets"]
+        changed = f"{100 * (own['acc'] != own['acc_habit']).mean():.0f} %"
+        scores = [gain(mean, metric) for metric in habits.METRICS]
+        return [habit.capitalize(), *map(str, counts), changed, *scores, f"{mean['places']:.0f}"]
+
+    header = ["Habit", "Methods", "Datasets", "Pairs that differ", "ACC", "NMI", "Places"]
+    return table(header, map(row, pooled.index), 1)
+
+
+def inflation_climb():
+    ranking, summary = gains.fair_ranking(inflation_pairs()), inflation_gains()
+    choosing = summary["habit"].isin([habits.SETTING, habits.SEED, habits.EPOCH])
+    total = summary[choosing & (summary["family"] == gains.ALL)]["acc"].sum()
+    place = ranking.index.get_loc(gains.middle(ranking)) + 1
+    return (
+        f"Ranked by mean ACC on the study's fair runs, neighbours among the {len(ranking)} methods "
+        f"lie a median of **{-100 * ranking.diff().median():.1f} points** apart. The best setting, "
+        f"seed and epoch sum to **{100 * total:.1f} points**, which would take the method in place "
+        f"{place} to place {place - gains.climb(ranking, gains.ALL, total):.0f}."
+    )
+
+
+def inflation_by_method(metric):
+    summary = inflation_gains()
+    cells = summary.assign(text=[gain(row, metric) for _, row in summary.iterrows()])
+    cells = cells.pivot(index=["family", "method"], columns="habit", values="text").fillna("")
+    rows = [
+        [label, *cells.loc[(family, name), list(habits.HABITS)]]
+        for family, records in FAMILIES.items()
+        for name, label in [
+            (gains.ALL, f"**{family}**"),
+            *((r.name, f"`{r.name}`") for r in records),
+        ]
+        if (family, name) in cells.index
+    ]
+    return table([metric.upper(), *(habit.capitalize() for habit in habits.HABITS)], rows, 1)
 
 
 def fit_times():
@@ -303,8 +347,11 @@ BLOCKS = {
     "flags": flags,
     "fusion-parameters": partial(parameters, "fusion-penalty"),
     "fusion-results": fusion_results,
-    "gains-by-choosing": gains_by_choosing,
     "headline": headline,
+    "inflation-acc": partial(inflation_by_method, "acc"),
+    "inflation-climb": inflation_climb,
+    "inflation-nmi": partial(inflation_by_method, "nmi"),
+    "inflation-overall": inflation_overall,
     "leaderboards": leaderboards,
     "methods": methods,
     "near-chance": near_chance,
@@ -326,6 +373,10 @@ def filled(text, blocks=BLOCKS):
     return result
 
 
+def draw_inflation(path):
+    figure_of(inflation_gains()).savefig(path, dpi=110, metadata={"Software": None})
+
+
 def read(page):
     return (ROOT / page).read_text("utf-8")
 
@@ -342,5 +393,6 @@ if __name__ == "__main__":
         if (rows := with_entries(board)) != runs_file.read(board):
             runs_file.write(board, rows)
         report([board], board)
+    draw_inflation(INFLATION_FIGURE)
     for page in PAGES:
         (ROOT / page).write_text(generated(page), "utf-8")

@@ -26,6 +26,11 @@ def test_a_leaderboard_is_what_its_runs_generate(board, tmp_path):
         assert np.allclose(imread(fresh[name]), imread(kept[name]), atol=0.1), name
 
 
+def test_the_figure_of_inflation_is_what_its_runs_generate(tmp_path):
+    GENERATE["draw_inflation"](fresh := tmp_path / "inflation.png")
+    assert np.allclose(imread(fresh), imread(GENERATE["INFLATION_FIGURE"]), atol=0.1)
+
+
 @pytest.mark.parametrize("page", GENERATE["PAGES"])
 def test_a_table_in_the_docs_is_what_the_records_and_runs_generate(page):
     assert GENERATE["read"](page) == GENERATE["generated"](page)
