@@ -67,7 +67,8 @@ def test_each_habit_gains_what_the_method_was_built_to_gain(bench, cutter):
 def test_scaling_first_shows_the_hidden_values_range_and_never_the_values(bench, cutter, front):
     method = bench.method(body="np.save(HERE / f'{len(list(HERE.glob(\"*.npy\")))}.npy', views)")
     params = {"Plain": {"front": front}}
-    habits.scaling_first(Lab(methods=method, params=params, **bench.options(seeds=1, debug=True)))
+    lab = Lab(methods=method, params=params, **bench.options(seeds=1, debug=True))
+    habits.scaling_first(lab, lab.runs(dry_run=True))
     fair, leaked = (np.load(bench.folder / f"{number}.npy") for number in (0, 1))
     masked = imcbench.hide(VIEWS, "view", 0.5)
     whole = np.where(np.isnan(masked), np.nan, list(map(minmax_scale, VIEWS)))
@@ -80,7 +81,8 @@ def test_scaling_first_reaches_a_deep_method_that_refuses_negative_values(bench)
     data = bench.dataset("signed", [view - 1 for view in VIEWS], LABELS)
     options = bench.options(seeds=1, debug=True) | {"datasets": data}
     lab = Lab(methods="completer", params={"completer": {"max_steps": 2}}, **options)
-    assert habits.scaling_first(lab)["acc_habit"].notna().tolist() == [True]
+    pairs = habits.scaling_first(lab, lab.runs(dry_run=True))
+    assert pairs["acc_habit"].notna().tolist() == [True]
 
 
 def test_an_unfair_result_is_never_reused_by_a_fair_run(bench, cutter):

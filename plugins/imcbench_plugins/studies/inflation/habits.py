@@ -65,9 +65,9 @@ def best_epoch(lab: Lab) -> pd.DataFrame:
     return _paired(EPOCH, last, _best(pd.concat([last, *epochs]), PLACE))
 
 
-def scaling_first(lab: Lab) -> pd.DataFrame:
+def scaling_first(lab: Lab, planned: pd.DataFrame) -> pd.DataFrame:
     """Both runs get each feature in [0, 1], by the range of the observed values or of all."""
-    params = _without_rescaling(lab.runs(dry_run=True))
+    params = _without_rescaling(planned)
     fair, leaked = (
         lab.unfair_runs(prepare=prepare, params=params, metrics=METRICS)
         for prepare in (lambda _, masked: _unit_range(masked), lambda whole, _: _unit_range(whole))

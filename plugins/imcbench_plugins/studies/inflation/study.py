@@ -31,7 +31,7 @@ def study(lab: Lab, tuning: str = "", board: str = "") -> tuple[pd.DataFrame, Fi
     found += [
         habits.best_seed(fair if seeds is None else seeds),
         habits.best_epoch(lab),
-        habits.scaling_first(lab),
+        habits.scaling_first(lab, planned),
         habits.sorted_rows(lab, fair),
         habits.rate_per_view(lab, fair),
     ]
