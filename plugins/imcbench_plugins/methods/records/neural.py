@@ -393,7 +393,7 @@ RECORDS = [
         memory=_hierarchy_memory,
         accelerated=True,
         cost=4,
-        caveats=EMPTY_CLUSTERS,
+        caveats=f"{EMPTY_CLUSTERS} Its BatchNorm statistics lag, so its rank may be too low.",
         tuned_on=_FAST_TRIALS,
     ),
 ]
