@@ -55,8 +55,8 @@ def means(folder, column):
         return pd.DataFrame(columns=FACTORS, dtype=float)
     runs = runs_file.to_frame(rows)
     factors = runs["method"].str.extract(r"@x(\d+)$")[0].astype(int)
-    table = runs.groupby(["base_method", factors])[column].mean(skipna=False).unstack()
-    return table.reindex(columns=FACTORS)
+    groups = runs.groupby(["base_method", factors])[column]
+    return groups.mean().where(groups.count() == groups.size()).unstack().reindex(columns=FACTORS)
 
 
 def gaining(folder):

@@ -74,6 +74,17 @@ def test_names_stay_text_and_nothing_is_fetched(html):
     assert HOSTILE in first and HOSTILE in curves
 
 
+@pytest.mark.filterwarnings("error::FutureWarning")
+@pytest.mark.parametrize("dying", [[], [0], [0, 1, 2]])
+def test_a_median_time_is_reached_only_where_half_have_the_event(result, dying):
+    died = np.isin(result.labels, dying).astype(int)
+    frame = pd.DataFrame({"days": result.labels + 7.5, "died": died}, result.ids)
+    covariates = read_covariates(frame, result.ids, ("days", "died"))
+    survival = sections(report_page(replace(result, covariates=covariates)))["Survival"]
+    medians = [f"{cluster + 7.5}" if cluster in dying else "not reached" for cluster in range(3)]
+    assert [row[-1] for row in rows(survival)] == medians
+
+
 def test_long_tables_are_cut_and_say_so(result, monkeypatch):
     monkeypatch.setattr(page, "_MAX_ROWS", 12)
     monkeypatch.setattr(page, "_MAX_HEAT_MAPS", 0)

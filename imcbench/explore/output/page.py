@@ -124,7 +124,7 @@ def _survival(result: "Clustering") -> dict[str, Any] | None:
     curves = covariates.survival(result.labels)
     table = curves.groupby("cluster").agg(samples=("at_risk", "first"), events=("events", "sum"))
     halved = curves[curves["survival"].round(9) <= 0.5].groupby("cluster")["time"].first()
-    table["median time"] = halved.reindex(table.index).astype(object).fillna("not reached")
+    table["median time"] = halved.astype(object).reindex(table.index, fill_value="not reached")
     return {
         "time": time,
         "event": event,
