@@ -21,7 +21,8 @@ class Ranking:
     Attributes:
         scope: empty, or the datasets in words if they are not all.
         flawed: the datasets that it leaves out for a known flaw.
-        runs: the runs that count: all but the skips that a record or the data excuses.
+        runs: the runs that count: all but the skips that a record or the data excuses, and the
+            cells in which a method has no rival.
         names: the methods, in the order that `games` has them.
         games: datasets × methods × methods: the share of their games there that one method won.
     """
@@ -36,7 +37,8 @@ class Ranking:
         stacked = np.array(list(games.values())).reshape(len(games), len(names), len(names))
         played = stacked.any(axis=(0, 1)) | stacked.any(axis=(0, 2))
         self.games, self.names = stacked[:, played][:, :, played], names[played]
-        self.runs = runs[runs["dataset"].isin(games) & runs["method"].isin(self.names)]
+        runs = runs[runs["dataset"].isin(games) & runs["method"].isin(self.names)]
+        self.runs = runs[runs.groupby(CASE)["method"].transform("nunique") > 1]
 
     @cached_property
     def methods(self) -> pd.DataFrame:
@@ -88,7 +90,6 @@ class Ranking:
         By default it is the method for which that makes the largest table.
         """
         ran = self.runs.groupby(CELL).size().unstack().notna()[self.methods.index].astype(int)
-        ran = ran[ran.sum(axis=1) > 1]
         covers = (ran.T @ ran) == ran.sum()  # [a, b]: a ran wherever b did
         methods = covers.index[covers[method or (covers.sum() * ran.sum()).idxmax()]]
         return CommonCells(self.runs[self.runs["method"].isin(methods)], methods)

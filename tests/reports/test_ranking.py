@@ -103,6 +103,13 @@ def test_a_gap_is_named(tmp_path):
     assert "c, d have no run on d2." in page and "b has no run on d0 at rate 0.3." in page
 
 
+def test_a_cell_without_a_rival_changes_nothing_in_the_ranking(tmp_path):
+    shared = grid({"a": [0.9], "b": [0.1]}, rate=0.5, cpu_seconds=2)
+    page = report(tmp_path, shared + grid({"a": [0.5]}, rate=0, cpu_seconds=100))
+    assert "over 1 dataset, in 1 cell." in page and table(page)["a"]["CPU"] == "2.00 s"
+    assert table(page) == table(report(tmp_path, shared))
+
+
 def test_groups_that_never_met_are_not_presented_as_comparable(tmp_path):
     rows = grid({"a": [0.9], "b": [0.5]})
     assert "never met" not in report(tmp_path, rows)
