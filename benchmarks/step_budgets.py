@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 import imcbench
+from imcbench.report.scores import complete_means
 from imcbench.results import runs_file
 from imcbench.tunings import add_tunings, read_tunings
 from imcbench_plugins.methods.records import neural
@@ -55,8 +56,9 @@ def means(folder, column):
         return pd.DataFrame(columns=FACTORS, dtype=float)
     runs = runs_file.to_frame(rows)
     factors = runs["method"].str.extract(r"@x(\d+)$")[0].astype(int)
-    groups = runs.groupby(["base_method", factors])[column]
-    return groups.mean().where(groups.count() == groups.size()).unstack().reindex(columns=FACTORS)
+    levels = ["base_method", "factor"]
+    values = runs.assign(factor=factors).set_index(levels)[[column]]
+    return complete_means(values, levels)[column].unstack().reindex(columns=FACTORS)
 
 
 def gaining(folder):
