@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import imcbench
-from imcbench import registry
+from imcbench.plugin import registry
 from imcbench.report.ranking import is_excused
 
 ARENA = registry.find(imcbench.Suite, "arena")

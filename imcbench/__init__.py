@@ -12,8 +12,17 @@ from imcbench.data.views import Array, Views, check_views, presence
 from imcbench.errors import InputError, NotApplicable
 from imcbench.fitting import estimator
 from imcbench.hardware import choose_hardware
-from imcbench.hookspecs import hookimpl
-from imcbench.records import Dataset, Download, Masking, Method, Metric, Published, Study, Suite
+from imcbench.plugin.hookspecs import hookimpl
+from imcbench.plugin.records import (
+    Dataset,
+    Download,
+    Masking,
+    Method,
+    Metric,
+    Published,
+    Study,
+    Suite,
+)
 
 if TYPE_CHECKING:
     from imcbench.authors.checking import check

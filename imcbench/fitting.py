@@ -11,9 +11,9 @@ from imcbench.data.front import principal_components
 from imcbench.data.prepare import fill, scale
 from imcbench.data.views import Array, Views, presence
 from imcbench.methods import find_method, preset_params
-from imcbench.records import Method
+from imcbench.plugin.records import Method
+from imcbench.plugin.targets import check_params, resolve
 from imcbench.search import class_arguments
-from imcbench.targets import check_params, resolve
 
 
 class BadLabels(ValueError):

@@ -9,13 +9,13 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from imcbench import registry
 from imcbench.errors import InputError, unknown
 from imcbench.files import exists
-from imcbench.programs import is_program, read_program
-from imcbench.records import Method, Params
+from imcbench.plugin import registry
+from imcbench.plugin.programs import is_program, read_program
+from imcbench.plugin.records import Method, Params
+from imcbench.plugin.targets import accepts, check_params, is_file, resolve, split
 from imcbench.search import class_arguments
-from imcbench.targets import accepts, check_params, is_file, resolve, split
 from imcbench.tunings import with_tuning
 
 PRESETS = ("fast", "tuned", "paper")

@@ -13,8 +13,8 @@ from itertools import count
 from typing import Any
 
 from imcbench.errors import InputError
-from imcbench.records import Method, Params
-from imcbench.targets import accepts, resolve
+from imcbench.plugin.records import Method, Params
+from imcbench.plugin.targets import accepts, resolve
 
 FRONTS = ("none", "pca")
 ASSUMED_CLUSTERS = 10  # stands for K where the number of clusters is withheld

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from imcbench.errors import InputError
 from imcbench.files import write_atomically
-from imcbench.records import Method
+from imcbench.plugin.records import Method
 
 FILE = "tuned.toml"
 _HEADER = "# The settings of preset `tuned`. Generated from the trials of `imcbench tune`.\n\n"

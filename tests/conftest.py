@@ -6,7 +6,7 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from bench import Bench
-from imcbench import registry
+from imcbench.plugin import registry
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from imcbench import Dataset, hide, registry
+from imcbench import Dataset, hide
 from imcbench.cli import main
+from imcbench.plugin import registry
 from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
 

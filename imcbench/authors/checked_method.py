@@ -12,7 +12,7 @@ from imcbench.data.tripwire import labels_forbidden
 from imcbench.data.views import Array, Views
 from imcbench.errors import NotApplicable
 from imcbench.fitting import fit, numbered
-from imcbench.records import Method, Params
+from imcbench.plugin.records import Method, Params
 
 N_CLUSTERS = 3
 

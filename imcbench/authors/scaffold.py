@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from imcbench import registry
 from imcbench.errors import InputError
 from imcbench.files import write_atomically
-from imcbench.records import Method
+from imcbench.plugin import registry
+from imcbench.plugin.records import Method
 
 LONGEST_NAME = 40
 _PLACES = {

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from imcbench import registry
 from imcbench.errors import unknown
+from imcbench.plugin import registry
 from imcbench.report.markup import plain_table
 
 _KINDS = {plural: kind for kind, plural in registry.KINDS.items()}

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from imcbench import registry
 from imcbench.engine.grid import Run
 from imcbench.errors import InputError, unknown
-from imcbench.records import Params, Suite
+from imcbench.plugin import registry
+from imcbench.plugin.records import Params, Suite
 from imcbench.results import runs_file
 from imcbench.results.names import describe_params
 from imcbench.results.schema import CASE, RunRecord, Setup

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from imcbench import registry
 from imcbench.commands.recorded import RecordedRuns
 from imcbench.commands.verifying import IDENTICAL
 from imcbench.engine.method_code import code_of
 from imcbench.engine.options import Options, resolve_options
 from imcbench.engine.session import open_session
-from imcbench.records import Masking, Method
+from imcbench.plugin import registry
+from imcbench.plugin.records import Masking, Method
 from imcbench.results.merging import differences
 from imcbench.results.schema import RunRecord
 

@@ -18,7 +18,7 @@ from imcbench.engine.mask_exports import Origin, to_variables
 from imcbench.engine.options import resolve_options
 from imcbench.errors import InputError
 from imcbench.files import check_writable, write_atomically
-from imcbench.records import Params
+from imcbench.plugin.records import Params
 
 
 def export_masks(given: Params) -> Iterator[Path]:

@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from imcbench import registry
 from imcbench.commands.against import PublishedBoard
 from imcbench.commands.board import Board
 from imcbench.data.loading import load_record
@@ -21,7 +20,8 @@ from imcbench.engine.scoring import Scorer
 from imcbench.errors import InputError, unknown
 from imcbench.files import check_writable
 from imcbench.fitting import numbered
-from imcbench.records import Dataset, Method, Params
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Method, Params
 from imcbench.results.schema import Outcome, RunRecord
 
 

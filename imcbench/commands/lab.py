@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from imcbench import registry
 from imcbench.data.container import MultiViewData
 from imcbench.data.loading import load_record
 from imcbench.data.masks import erase
@@ -22,7 +21,8 @@ from imcbench.engine.session import Session, open_session
 from imcbench.engine.unfair import Unfairness
 from imcbench.errors import InputError
 from imcbench.methods import find_methods
-from imcbench.records import Metric, Params
+from imcbench.plugin import registry
+from imcbench.plugin.records import Metric, Params
 from imcbench.results.runs_file import to_frame
 from imcbench.results.schema import BROKEN
 

@@ -5,12 +5,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from imcbench import registry
 from imcbench.data.loading import find_dataset
 from imcbench.engine.options import resolve_options
 from imcbench.errors import InputError, unknown
 from imcbench.methods import find_methods, split_variant
-from imcbench.records import Dataset, Masking, Method, Metric, Params
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Masking, Method, Metric, Params
 from imcbench.results import runs_file
 from imcbench.results.schema import RunRecord
 

@@ -9,7 +9,7 @@ from imcbench.engine.command_line import is_partial
 from imcbench.engine.options import parse_options
 from imcbench.errors import InputError, unknown
 from imcbench.files import check_writable
-from imcbench.records import Params
+from imcbench.plugin.records import Params
 from imcbench.report.kept_studies import kept_studies
 from imcbench.report.output import PAGE, WEB_PAGE, summary, write_latex, write_site
 from imcbench.results import runs_file

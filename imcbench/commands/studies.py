@@ -9,18 +9,18 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from imcbench import registry
 from imcbench.commands.lab import Lab, layered
 from imcbench.engine.command_line import flags_of
 from imcbench.engine.options import FLAGS, Options, resolve_options
 from imcbench.errors import unknown
 from imcbench.files import check_writable, write_atomically
 from imcbench.methods import find_methods, split_variant
-from imcbench.records import Dataset, Masking, Method, Params, Study
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Masking, Method, Params, Study
+from imcbench.plugin.targets import check_params, resolve
 from imcbench.report.figures import pdf_of
 from imcbench.report.kept_studies import KeptStudy
 from imcbench.report.markup import markdown_table, plain_table
-from imcbench.targets import check_params, resolve
 from imcbench.text import spreadsheet_safe
 
 MAX_PRINTED_ROWS = 40

@@ -16,7 +16,7 @@ from imcbench.engine.session import open_session
 from imcbench.errors import InputError
 from imcbench.files import check_writable, write_atomically
 from imcbench.methods import find_method
-from imcbench.records import Method
+from imcbench.plugin.records import Method
 from imcbench.results import runs_file
 from imcbench.results.merging import differences
 from imcbench.results.schema import RunRecord

@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 from tabulate import tabulate
 
-from imcbench import registry
 from imcbench.commands.board import Board
 from imcbench.commands.dry_run import describe_plan
 from imcbench.commands.lab import layered
@@ -24,7 +23,8 @@ from imcbench.engine.session import open_session
 from imcbench.errors import InputError
 from imcbench.files import check_writable
 from imcbench.methods import check_method_params, find_methods, preset_params
-from imcbench.records import Method, Params, Suite
+from imcbench.plugin import registry
+from imcbench.plugin.records import Method, Params, Suite
 from imcbench.results.names import describe_params
 from imcbench.results.runs_file import to_frame
 from imcbench.results.schema import BROKEN, CASE, RunRecord, parse_metrics

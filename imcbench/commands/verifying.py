@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 
-from imcbench import registry
 from imcbench.commands.recorded import RecordedRuns, different_input
 from imcbench.engine import machine
 from imcbench.engine.options import resolve_options
 from imcbench.engine.session import open_session
-from imcbench.records import Masking, Metric
+from imcbench.plugin import registry
+from imcbench.plugin.records import Masking, Metric
 from imcbench.results.merging import differences
 from imcbench.results.schema import RunRecord
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from imcbench.errors import InputError
 from imcbench.files import write_atomically
-from imcbench.records import Download
+from imcbench.plugin.records import Download
 
 _RETRY_SECONDS = (1, 4, 15)
 

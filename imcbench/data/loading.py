@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from imcbench import registry
 from imcbench.data import tripwire
 from imcbench.data.annotated import is_annotated
 from imcbench.data.container import MultiViewData
@@ -14,8 +13,9 @@ from imcbench.data.download import fetch
 from imcbench.data.masks import shuffled_rows
 from imcbench.errors import InputError
 from imcbench.files import exists
-from imcbench.records import Dataset
-from imcbench.targets import accepts, check_params, resolve
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset
+from imcbench.plugin.targets import accepts, check_params, resolve
 
 READER = "imcbench.data.readers:read"
 OBJECT_READER = "imcbench.data.readers:read_object"

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from imcbench import registry
 from imcbench.data.views import Array, Views, check_views, presence
 from imcbench.errors import InputError, NotApplicable
-from imcbench.records import Masking
-from imcbench.targets import check_params, resolve
+from imcbench.plugin import registry
+from imcbench.plugin.records import Masking
+from imcbench.plugin.targets import check_params, resolve
 
 # Per view, True at each observed entry that masking hides.
 Mask = list[Array]

@@ -20,7 +20,7 @@ from imcbench.engine.workers.pool import WorkerPool, gpus
 from imcbench.engine.workers.run_queue import RunQueue
 from imcbench.engine.workers.worker import result_of_error
 from imcbench.errors import InputError
-from imcbench.targets import resolve
+from imcbench.plugin.targets import resolve
 
 JOBS_PER_GPU = 4  # each holds a CUDA context of 300 to 500 MB
 

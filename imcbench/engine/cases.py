@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from imcbench import registry
 from imcbench.data.container import MultiViewData
 from imcbench.data.download import Unavailable
 from imcbench.data.loading import READER, find_dataset, load_record
@@ -18,7 +17,8 @@ from imcbench.engine.mask_exports import masks_in_file
 from imcbench.engine.options import Options
 from imcbench.errors import InputError, NotApplicable
 from imcbench.fitting import gaps_in, numbered
-from imcbench.records import Dataset, Masking
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Masking
 from imcbench.results.schema import Setup
 
 

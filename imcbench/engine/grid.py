@@ -6,7 +6,6 @@ from typing import Any
 
 import psutil
 
-from imcbench import registry
 from imcbench.data.views import Array
 from imcbench.engine import suites
 from imcbench.engine.cases import Case, cases_of, find_datasets
@@ -30,7 +29,8 @@ from imcbench.methods import (
     split_variant,
     wrong_view_count,
 )
-from imcbench.records import Dataset, Masking, Method
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Masking, Method
 from imcbench.results.schema import Setup
 from imcbench.search import class_arguments
 from imcbench.tunings import read_tunings, with_tuning

@@ -7,7 +7,7 @@ from typing import Any
 from imcbench.data.views import Array
 from imcbench.engine.hashes import canonical
 from imcbench.engine.method_code import MethodCode
-from imcbench.records import Method
+from imcbench.plugin.records import Method
 from imcbench.results.schema import BROKEN, Status
 
 PROTOCOL = 1  # of shuffling, scaling, filling and the front; raising it reruns everything

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from imcbench.engine.hashes import digest
-from imcbench.programs import files_of, is_program
-from imcbench.targets import split
+from imcbench.plugin.programs import files_of, is_program
+from imcbench.plugin.targets import split
 
 HARNESS = Path(__file__).resolve().parents[1]  # counts as a library, wherever it lies
 

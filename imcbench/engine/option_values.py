@@ -9,7 +9,7 @@ from typing import Any
 import joblib
 
 from imcbench.files import exists
-from imcbench.records import Params
+from imcbench.plugin.records import Params
 
 MAX_SEEDS = 100_000
 

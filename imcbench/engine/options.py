@@ -6,13 +6,13 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from imcbench import registry
 from imcbench.engine import option_values as parse
 from imcbench.engine.suites import find_suite
 from imcbench.errors import InputError, unknown
 from imcbench.hardware import check_hardware
 from imcbench.methods import PRESETS
-from imcbench.records import Params, Suite
+from imcbench.plugin import registry
+from imcbench.plugin.records import Params, Suite
 
 
 def _flag(

@@ -17,7 +17,7 @@ from imcbench.engine.job import Job, Result
 from imcbench.engine.meter import Meter
 from imcbench.errors import NotApplicable
 from imcbench.fitting import check_labels, fit, numbered, recovered_views
-from imcbench.targets import accepts
+from imcbench.plugin.targets import accepts
 
 
 def shown_views(views: Views, mask: Mask, seed: int) -> list[Array]:

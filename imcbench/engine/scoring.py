@@ -9,15 +9,15 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from imcbench import registry
 from imcbench.data.views import Array
 from imcbench.engine.cases import Case
 from imcbench.engine.hashes import digest
 from imcbench.engine.job import Result
 from imcbench.errors import InputError, unknown
-from imcbench.records import Metric
+from imcbench.plugin import registry
+from imcbench.plugin.records import Metric
+from imcbench.plugin.targets import resolve
 from imcbench.results.schema import COLUMNS, MetricColumn, RunRecord, parse_metrics
-from imcbench.targets import resolve
 
 # What a metric may need, from the true classes, the case and the result.
 _INPUTS: dict[str, Callable[[Array, Case, Result], Any]] = {

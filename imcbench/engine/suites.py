@@ -4,14 +4,14 @@ import tomllib
 from dataclasses import fields
 from pathlib import Path
 
-from imcbench import registry
 from imcbench.engine import option_values as parse
 from imcbench.errors import InputError, unknown
 from imcbench.files import exists
 from imcbench.methods import split_variant
-from imcbench.programs import is_program
-from imcbench.records import Dataset, Suite
-from imcbench.targets import split
+from imcbench.plugin import registry
+from imcbench.plugin.programs import is_program
+from imcbench.plugin.records import Dataset, Suite
+from imcbench.plugin.targets import split
 
 
 def is_file(suite: object) -> bool:

@@ -26,7 +26,7 @@ from imcbench.explore.placing.reduction import Reduction, reduce
 from imcbench.explore.result import Clustering
 from imcbench.explore.source import Source
 from imcbench.methods import counts_clusters
-from imcbench.records import Params
+from imcbench.plugin.records import Params
 
 AUTO = "auto"
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import psutil
 
-from imcbench import registry
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array, Views
 from imcbench.errors import InputError, NotApplicable
@@ -19,7 +18,8 @@ from imcbench.methods import (
     preset_params,
     skip_reason,
 )
-from imcbench.records import Method, Params
+from imcbench.plugin import registry
+from imcbench.plugin.records import Method, Params
 from imcbench.search import class_arguments
 
 

@@ -25,7 +25,7 @@ from imcbench.explore.placing.model_file import model_bytes
 from imcbench.explore.source import Source, ids_of
 from imcbench.files import write_atomically
 from imcbench.fitting import recovered_views
-from imcbench.records import Method
+from imcbench.plugin.records import Method
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

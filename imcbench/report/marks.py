@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from imcbench import registry
-from imcbench.records import Method
+from imcbench.plugin import registry
+from imcbench.plugin.records import Method
 
 
 class Mark(NamedTuple):

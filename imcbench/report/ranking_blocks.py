@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from imcbench import registry
-from imcbench.records import Method, Suite
+from imcbench.plugin import registry
+from imcbench.plugin.records import Method, Suite
 from imcbench.report import figures, marks, significance
 from imcbench.report.blocks import Aside, Block, Heading, Number, Picture, Table, number
 from imcbench.report.ranking import Ranking, is_excused

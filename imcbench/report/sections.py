@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from imcbench import registry
-from imcbench.records import Dataset, Method, Published
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Method, Published
 from imcbench.report.marks import MARKS
 from imcbench.report.ranking import Ranking, rankings
 from imcbench.report.scores import CELL, comparable, complete_means, scores_of

@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 from boards import DEFAULTS
-from imcbench import Method, registry
+from imcbench import Method
 from imcbench.commands.tuning import winning_trial
 from imcbench.methods import preset_params
+from imcbench.plugin import registry
 from imcbench.results import runs_file
 from imcbench.tunings import Tuning, add_tunings, read_tunings
 from imcbench_plugins.methods.records import ALL_RECORDS

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import imcbench
-from imcbench import registry
 from imcbench.cli import main
 from imcbench.commands.submitting import with_entries
+from imcbench.plugin import registry
 from imcbench.results import runs_file
 
 MINE = """

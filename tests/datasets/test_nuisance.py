@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import adjusted_mutual_info_score
 
 import imcbench
-from imcbench import Dataset, InputError, Suite, registry
+from imcbench import Dataset, InputError, Suite
+from imcbench.plugin import registry
 from imcbench_plugins.datasets.unrelated_view import KINDS, with_nuisance
 
 

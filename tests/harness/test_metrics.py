@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import entropy
 
-from imcbench import Metric, registry
-from imcbench.targets import resolve
+from imcbench import Metric
+from imcbench.plugin import registry
+from imcbench.plugin.targets import resolve
 
 labelings = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 4)), min_size=1, max_size=30)
 

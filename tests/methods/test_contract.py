@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import imcbench
-from imcbench import Method, NotApplicable, hide, registry
+from imcbench import Method, NotApplicable, hide
 from imcbench.fitting import gaps_in
 from imcbench.methods import skip_reason
+from imcbench.plugin import registry
 from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from imcbench.targets import resolve
+from imcbench.plugin.targets import resolve
 from imcbench_plugins import imml
 
 

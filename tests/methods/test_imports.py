@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from imcbench import Method, registry
+from imcbench import Method
+from imcbench.plugin import registry
 
 PACKAGE = "imcbench_plugins.methods"
 TARGETS = {

@@ -6,7 +6,8 @@ from importlib.resources import files
 
 import pytest
 
-from imcbench import Dataset, Method, registry
+from imcbench import Dataset, Method
+from imcbench.plugin import registry
 from imcbench_plugins.methods.records import ALL_RECORDS
 
 RECORDS = {**{method.name: method for method in ALL_RECORDS}, **registry.records(Dataset)}

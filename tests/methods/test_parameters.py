@@ -7,7 +7,8 @@ from dataclasses import fields
 import pytest
 
 import imcbench
-from imcbench import InputError, Method, registry
+from imcbench import InputError, Method
+from imcbench.plugin import registry
 from imcbench_plugins.methods.shared import kmeans
 from imcbench_plugins.methods.shared.parameters import (
     Above,

@@ -7,8 +7,9 @@ import pytest
 
 from bench import scores
 from boards import grid, report
-from imcbench import Method, registry
+from imcbench import Method
 from imcbench.cli import main
+from imcbench.plugin import registry
 from planted import planted
 
 FRAGILE = "assert not (HERE / 'break').exists()"

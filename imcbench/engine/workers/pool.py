@@ -13,8 +13,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from imcbench.data.views import Views
 from imcbench.engine.job import Job, Limits, Result
 from imcbench.engine.workers.supervisor import Supervisor
-from imcbench.targets import is_file, split
-from imcbench.user_files import own_search_path
+from imcbench.plugin.targets import is_file, split
+from imcbench.plugin.user_files import own_search_path
 
 _THREAD_COUNTS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
 _THREAD_COUNTS += ["VECLIB_MAXIMUM_THREADS", "NUMEXPR_NUM_THREADS", "NUMBA_NUM_THREADS"]

@@ -18,7 +18,7 @@ from imcbench.engine.protocol import run_job, seeded
 from imcbench.engine.workers.imports import log_imports
 from imcbench.errors import NotApplicable
 from imcbench.files import write_atomically
-from imcbench.targets import is_file, resolve, split
+from imcbench.plugin.targets import is_file, resolve, split
 
 
 def serve(descriptor: int, import_log: int, scratch: Path) -> None:

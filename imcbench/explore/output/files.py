@@ -22,7 +22,7 @@ from imcbench.errors import InputError
 from imcbench.explore.placing.model_file import model_bytes
 from imcbench.explore.result import Clustering
 from imcbench.files import write_atomically
-from imcbench.records import Dataset
+from imcbench.plugin.records import Dataset
 from imcbench.text import spreadsheet_safe
 
 _TABLES = (".csv", ".tsv", ".xlsx")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from imcbench import registry
-from imcbench.records import Dataset, Method
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Method
 from imcbench.report.latex.floats import breakable
 from imcbench.report.ranking_blocks import year_of
 from imcbench.report.sections import Section

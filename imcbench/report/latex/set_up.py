@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from imcbench import registry
-from imcbench.records import Masking
+from imcbench.plugin import registry
+from imcbench.plugin.records import Masking
 from imcbench.report.latex.floats import breakable
 from imcbench.report.latex.names import Names
 from imcbench.report.page import STABILITY

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from imcbench import registry
-from imcbench.records import Dataset
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset
 from imcbench.report.blocks import Block
 from imcbench.report.ranking import Ranking
 from imcbench.report.ranking_blocks import ranking_with_remarks

@@ -8,10 +8,10 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 
-from imcbench import registry
 from imcbench.errors import InputError
 from imcbench.methods import import_method
-from imcbench.records import Dataset, Method
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Method
 from imcbench.report.blocks import Block, Heading, Link, Row, Table, number
 from imcbench.report.page import parameters
 from imcbench.report.ranking import Ranking

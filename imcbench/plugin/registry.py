@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import pluggy
 from packaging.requirements import Requirement
 
-from imcbench import hookspecs
 from imcbench.errors import InputError, unknown
-from imcbench.records import Dataset, Masking, Method, Metric, Record, Study, Suite
+from imcbench.plugin import hookspecs
+from imcbench.plugin.records import Dataset, Masking, Method, Metric, Record, Study, Suite
 
 R = TypeVar("R", bound=Record | Suite)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from imcbench.records import Dataset, Masking, Method, Metric, Study, Suite
+from imcbench.plugin.records import Dataset, Masking, Method, Metric, Study, Suite
 
 hookspec = pluggy.HookspecMarker("imcbench")
 hookimpl = pluggy.HookimplMarker("imcbench")

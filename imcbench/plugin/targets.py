@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from imcbench.errors import InputError, unknown
-from imcbench.programs import estimator_class, is_program
-from imcbench.records import Params
-from imcbench.user_files import import_file
+from imcbench.plugin.programs import estimator_class, is_program
+from imcbench.plugin.records import Params
+from imcbench.plugin.user_files import import_file
 
 
 def split(target: str) -> tuple[str, str]:
