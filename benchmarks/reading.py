@@ -32,7 +32,7 @@ TABLES = {
 }
 # Prints the peak memory of the process, in KiB, before and after it reads.
 MEMORY = """
-import re, sys, imcbench.data.readers
+import re, sys, imcbench.loading.readers
 peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
 before = peak()
 imcbench.load(sys.argv[1], samples_in=sys.argv[2])

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from imcbench.data.container import MultiViewData
-from imcbench.data.download import data_folder
-from imcbench.data.loading import load
 from imcbench.data.masks import hide
 from imcbench.data.prepare import fill, scale
 from imcbench.data.views import Array, Views, check_views, presence
 from imcbench.errors import InputError, NotApplicable
 from imcbench.fitting import estimator
 from imcbench.hardware import choose_hardware
+from imcbench.loading.datasets import load
+from imcbench.loading.download import data_folder
 from imcbench.plugin.hookspecs import hookimpl
 from imcbench.plugin.records import (
     Dataset,
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from imcbench.commands.running import run
     from imcbench.commands.tuning import tune
     from imcbench.explore.clustering import cluster
-    from imcbench.explore.inspection import inspect
+    from imcbench.loading.inspection import inspect
 
 # Imported on first use, so that plugins and workers do not pay for pandas.
 _LAZY = {
@@ -42,7 +42,7 @@ _LAZY = {
     "tune": "commands.tuning",
     "check": "authors.checking",
     "cluster": "explore.clustering",
-    "inspect": "explore.inspection",
+    "inspect": "loading.inspection",
 }
 
 __all__ = [

@@ -15,10 +15,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.data.loading import find_dataset
     from imcbench.explore.output.files import Outputs, write_table
     from imcbench.explore.output.summary import describe_confidence
     from imcbench.explore.placing.model_file import read_model
+    from imcbench.loading.datasets import find_dataset
 
     model = read_model(args.model)
     data = model.reader.read(args.path, **reading.options(args))

@@ -45,11 +45,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.data.loading import find_dataset
     from imcbench.explore.clustering import cluster
     from imcbench.explore.fitting import choose_methods
     from imcbench.explore.inputs import Inputs
     from imcbench.explore.output.files import Outputs
+    from imcbench.loading.datasets import find_dataset
 
     dataset, names = find_dataset(args.path), [m.name for m in choose_methods(args.method)]
     params = params_of([dataset.name, *names], args.param)

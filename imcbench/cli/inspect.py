@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.explore.inspection import inspect
+    from imcbench.loading.inspection import inspect
 
     inspection = inspect(args.path, **reading.options(args))
     print(json.dumps(asdict(inspection), indent=2) if args.json else inspection)

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from typing import Any
 
-from imcbench.data.read_options import ReadOptions, flag
+from imcbench.loading.read_options import ReadOptions, flag
 
 
 def add_arguments(parser: ArgumentParser) -> None:

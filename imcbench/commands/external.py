@@ -8,9 +8,6 @@ from pathlib import Path
 
 from imcbench.commands.against import PublishedBoard
 from imcbench.commands.board import Board
-from imcbench.data.loading import load_record
-from imcbench.data.readers import read_predictions
-from imcbench.data.readers.predictions import SUFFIXES
 from imcbench.engine.cases import Case, cases_of, find_datasets
 from imcbench.engine.disk_cache import DiskCache
 from imcbench.engine.job import Result
@@ -20,6 +17,9 @@ from imcbench.engine.scoring import Scorer
 from imcbench.errors import InputError, unknown
 from imcbench.files import check_writable
 from imcbench.fitting import numbered
+from imcbench.loading.datasets import load_record
+from imcbench.loading.readers import read_predictions
+from imcbench.loading.readers.predictions import SUFFIXES
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Method, Params
 from imcbench.results.schema import Outcome, RunRecord

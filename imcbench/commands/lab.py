@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from imcbench.data.container import MultiViewData
-from imcbench.data.loading import load_record
 from imcbench.data.masks import erase
 from imcbench.data.views import Array, Views
 from imcbench.engine.cases import find_datasets
@@ -20,6 +19,7 @@ from imcbench.engine.scoring import Scorer
 from imcbench.engine.session import Session, open_session
 from imcbench.engine.unfair import Unfairness
 from imcbench.errors import InputError
+from imcbench.loading.datasets import load_record
 from imcbench.methods import find_methods
 from imcbench.plugin import registry
 from imcbench.plugin.records import Metric, Params

@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from imcbench.data.loading import find_dataset
 from imcbench.engine.options import resolve_options
 from imcbench.errors import InputError, unknown
+from imcbench.loading.datasets import find_dataset
 from imcbench.methods import find_methods, split_variant
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Masking, Method, Metric, Params

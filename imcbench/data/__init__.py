@@ -1,1 +1,1 @@
-"""Multi-view data: the container, reading, downloading, masking, scaling and filling."""
+"""Multi-view data under the protocol: the container, masks, scaling and filling."""

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from imcbench.data.container import MultiViewData
-from imcbench.data.download import Unavailable
-from imcbench.data.loading import READER, find_dataset, load_record
 from imcbench.data.masks import Mask, as_mask, check_masking, draw, erase, missing_shares
 from imcbench.data.views import Array, Views
 from imcbench.engine.disk_cache import DiskCache
@@ -17,6 +15,8 @@ from imcbench.engine.mask_exports import masks_in_file
 from imcbench.engine.options import Options
 from imcbench.errors import InputError, NotApplicable
 from imcbench.fitting import gaps_in, numbered
+from imcbench.loading.datasets import READER, find_dataset, load_record
+from imcbench.loading.download import Unavailable
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Masking
 from imcbench.results.schema import Setup

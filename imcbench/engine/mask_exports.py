@@ -10,11 +10,11 @@ import numpy as np
 
 from imcbench.data.container import MultiViewData
 from imcbench.data.masks import Mask, as_mask, erase
-from imcbench.data.readers import read_masks, read_variables
 from imcbench.data.views import Array, Views, presence
 from imcbench.engine.hashes import canonical, mask_hash
 from imcbench.engine.options import Options
 from imcbench.errors import InputError
+from imcbench.loading.readers import read_masks, read_variables
 from imcbench.results.schema import FORMAT, Setup, check_format
 
 _ORIGIN = "imcbench"

@@ -24,7 +24,7 @@ from imcbench.explore.placing.new_samples import Reader
 from imcbench.explore.placing.numbering import renumbered
 from imcbench.explore.placing.reduction import Reduction, reduce
 from imcbench.explore.result import Clustering
-from imcbench.explore.source import Source
+from imcbench.loading.source import Source
 from imcbench.methods import counts_clusters
 from imcbench.plugin.records import Params
 

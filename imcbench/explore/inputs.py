@@ -11,7 +11,7 @@ from imcbench.data.container import MultiViewData
 from imcbench.errors import InputError
 from imcbench.explore.covariates.findings import Covariates
 from imcbench.explore.covariates.reading import read_covariates, without_covariates
-from imcbench.explore.source import Source, as_data, ids_of
+from imcbench.loading.source import Source, as_data, ids_of
 
 
 @dataclass(frozen=True)

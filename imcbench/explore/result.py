@@ -22,9 +22,9 @@ from imcbench.explore.evidence.trust import Stability
 from imcbench.explore.output.summary import summary
 from imcbench.explore.placing.model import Model, choices
 from imcbench.explore.placing.model_file import model_bytes
-from imcbench.explore.source import Source, ids_of
 from imcbench.files import write_atomically
 from imcbench.fitting import recovered_views
+from imcbench.loading.source import Source, ids_of
 from imcbench.plugin.records import Method
 
 

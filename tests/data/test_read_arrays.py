@@ -13,7 +13,7 @@ from scipy.io import savemat
 
 import imcbench
 from imcbench import InputError, MultiViewData, presence
-from imcbench.data.readers import read, read_masks, read_variables
+from imcbench.loading.readers import read, read_masks, read_variables
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -7,8 +7,8 @@ from scipy import sparse
 
 import imcbench
 from imcbench import InputError
-from imcbench.data.readers import annotated, is_annotated
-from imcbench.data.readers.tables import numeric
+from imcbench.loading.readers import annotated, is_annotated
+from imcbench.loading.readers.tables import numeric
 
 anndata, mudata, _ = map(pytest.importorskip, ["anndata", "mudata", "pyarrow"])
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")

@@ -9,8 +9,8 @@ from openpyxl import Workbook
 
 import imcbench
 from imcbench import InputError
-from imcbench.data.readers import read
-from imcbench.data.readers.tables import cells
+from imcbench.loading.readers import read
+from imcbench.loading.readers.tables import cells
 
 pytestmark = pytest.mark.filterwarnings("error")
 

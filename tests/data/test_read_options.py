@@ -12,8 +12,8 @@ import pytest
 
 from imcbench import InputError, MultiViewData
 from imcbench.cli import main
-from imcbench.data.read_options import ReadOptions, flag
-from imcbench.data.readers import read, read_masks, read_predictions, read_variables
+from imcbench.loading.read_options import ReadOptions, flag
+from imcbench.loading.readers import read, read_masks, read_predictions, read_variables
 
 DATA = MultiViewData([np.ones((3, 2)), np.ones((3, 2))])
 ALL_TYPES = ".csv, .tsv, .tab, .txt, .xlsx, .xlsm, .mat and .npz files"
@@ -23,7 +23,7 @@ def test_help_imports_neither_pandas_nor_scipy():
     command = [sys.executable, "-X", "importtime", "-m", "imcbench", "inspect", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "imcbench.data.read_options" in imported and not {"pandas", "scipy"} & imported
+    assert "imcbench.loading.read_options" in imported and not {"pandas", "scipy"} & imported
     assert "--na-values CODE,…" in done.stdout
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from imcbench import InputError
-from imcbench.data.readers import read
-from imcbench.data.readers.tables import numeric, parsing
+from imcbench.loading.readers import read
+from imcbench.loading.readers.tables import numeric, parsing
 
 ODD_CELLS = [
     *["", "NA", "nan", "NAN", "null", "-nan", "inf", "1e999", "-0", "007", " 1.5 ", "1_0", "0x1"],

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import imcbench
 from imcbench import InputError
-from imcbench.data.readers import read
-from imcbench.data.readers.tables import cells
-from imcbench.data.readers.tables.parsing import read_table
+from imcbench.loading.readers import read
+from imcbench.loading.readers.tables import cells
+from imcbench.loading.readers.tables.parsing import read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -8,8 +8,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 import imcbench
 from imcbench import InputError, MultiViewData
-from imcbench.data.read_options import ReadOptions
-from imcbench.data.transforms import Plan, apply_fitted
+from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.transforms import Plan, apply_fitted
 
 nan = np.nan
 COUNTS = np.random.default_rng(0).poisson(np.linspace(0.3, 6, 12), (30, 12)).astype(float)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from imcbench import InputError
-from imcbench.explore.source import as_data
+from imcbench.loading.source import as_data
 
 
 def frame(index, name="x"):

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from imcbench import Download, InputError
-from imcbench.data.download import fetch
+from imcbench.loading.download import fetch
 
 CONTENT = b"views" * 50_000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
@@ -35,7 +35,7 @@ class Files(BaseHTTPRequestHandler):
 def server(tmp_path, monkeypatch):
     monkeypatch.setenv("IMCBENCH_DATA", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("imcbench.data.download._RETRY_SECONDS", (0, 0, 0))
+    monkeypatch.setattr("imcbench.loading.download._RETRY_SECONDS", (0, 0, 0))
     with HTTPServer(("127.0.0.1", 0), Files) as server:
         server.requests = 0
         threading.Thread(target=server.serve_forever, args=[0.01]).start()

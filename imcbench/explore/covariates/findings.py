@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from imcbench.data.readers.numbers import is_word
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.explore.covariates.associations import (
@@ -18,6 +17,7 @@ from imcbench.explore.covariates.associations import (
     of_numbers,
 )
 from imcbench.explore.covariates.survival import LogRank, kaplan_meier, log_rank
+from imcbench.loading.readers.numbers import is_word
 
 BATCH = re.compile(
     r"batch|(?<![a-z])(plate|site|cent(er|re)|run|lane|chip|slide|lab|platform|instrument)s?"

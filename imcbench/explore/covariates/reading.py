@@ -15,14 +15,14 @@ from zipfile import BadZipFile
 import numpy as np
 import pandas as pd
 
-from imcbench.data.read_options import ReadOptions
-from imcbench.data.readers.numbers import is_word
-from imcbench.data.readers.tables.folder import files_in, table_files
-from imcbench.data.readers.tables.names import LABEL_TABLE, RESULT_COLUMNS
-from imcbench.data.readers.tables.parsing import tables_in
 from imcbench.errors import InputError, unknown
 from imcbench.explore.covariates import table as covariate_table
 from imcbench.explore.covariates.findings import BATCH, MAX_CODES, Covariates
+from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.readers.numbers import is_word
+from imcbench.loading.readers.tables.folder import files_in, table_files
+from imcbench.loading.readers.tables.parsing import tables_in
+from imcbench.loading.readers.tables.roles import LABEL_TABLE, RESULT_COLUMNS
 
 _SHARED = (
     "na_values",

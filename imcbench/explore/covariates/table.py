@@ -8,15 +8,15 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from imcbench.data.read_options import ReadOptions
-from imcbench.data.readers import numbers
-from imcbench.data.readers.checks import check_file
-from imcbench.data.readers.ids import matched_id
-from imcbench.data.readers.tables.cells import VIEW_SUFFIXES
-from imcbench.data.readers.tables.header import numbered
-from imcbench.data.readers.tables.names import ID_COLUMN
-from imcbench.data.readers.tables.parsing import read_table
 from imcbench.errors import InputError
+from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.readers import numbers
+from imcbench.loading.readers.checks import check_file
+from imcbench.loading.readers.ids import matched_id
+from imcbench.loading.readers.tables.cells import VIEW_SUFFIXES
+from imcbench.loading.readers.tables.header import numbered
+from imcbench.loading.readers.tables.parsing import read_table
+from imcbench.loading.readers.tables.roles import ID_COLUMN
 
 
 def file_text(path: Path, options: ReadOptions) -> pd.DataFrame:

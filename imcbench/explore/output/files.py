@@ -15,13 +15,13 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from imcbench.data.container import MultiViewData
-from imcbench.data.download import data_folder
-from imcbench.data.readers.tables.folder import table_files
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.explore.placing.model_file import model_bytes
 from imcbench.explore.result import Clustering
 from imcbench.files import write_atomically
+from imcbench.loading.download import data_folder
+from imcbench.loading.readers.tables.folder import table_files
 from imcbench.plugin.records import Dataset
 from imcbench.text import spreadsheet_safe
 

@@ -13,9 +13,9 @@ import pandas as pd
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from imcbench.explore.inspection import inspect
 from imcbench.explore.output import page_figures
 from imcbench.explore.output.plot import plot
+from imcbench.loading.inspection import inspect
 
 if TYPE_CHECKING:
     from imcbench.explore.result import Clustering

@@ -11,7 +11,7 @@ import pandas as pd
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array, presence
 from imcbench.errors import InputError, unknown
-from imcbench.explore.source import ids_of
+from imcbench.loading.source import ids_of
 
 
 @dataclass(frozen=True)

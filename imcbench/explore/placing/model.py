@@ -11,7 +11,7 @@ from imcbench.data.views import Array
 from imcbench.explore.placing.discriminant import Discriminant
 from imcbench.explore.placing.new_samples import Reader
 from imcbench.explore.placing.reduction import Reduction, reduce
-from imcbench.explore.source import ids_of
+from imcbench.loading.source import ids_of
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -9,7 +9,6 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from imcbench.data.read_options import ReadOptions
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.explore.placing.discriminant import Discriminant
@@ -17,6 +16,7 @@ from imcbench.explore.placing.matching import Layout
 from imcbench.explore.placing.model import Model
 from imcbench.explore.placing.new_samples import Reader
 from imcbench.explore.placing.reduction import Reduction
+from imcbench.loading.read_options import ReadOptions
 
 FORMAT = 1
 _DESCRIPTION = "model.json"

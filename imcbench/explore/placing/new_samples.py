@@ -9,17 +9,17 @@ from typing import Any, Self
 
 import pandas as pd
 
-from imcbench.data.annotated import is_annotated
 from imcbench.data.container import MultiViewData
-from imcbench.data.loading import READER, find_dataset
-from imcbench.data.read_options import ReadOptions
-from imcbench.data.readers.tables.folder import table_files
-from imcbench.data.readers.tables.parsing import tables_in
-from imcbench.data.transforms import apply_fitted
 from imcbench.errors import InputError
-from imcbench.explore.frames import feature_names
 from imcbench.explore.placing.matching import Layout
-from imcbench.explore.source import Source, as_data
+from imcbench.loading.annotated import is_annotated
+from imcbench.loading.datasets import READER, find_dataset
+from imcbench.loading.frames import feature_names
+from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.readers.tables.folder import table_files
+from imcbench.loading.readers.tables.parsing import tables_in
+from imcbench.loading.source import Source, as_data
+from imcbench.loading.transforms import apply_fitted
 
 _NOT_REPEATED = ("views", "labels", "transform", "top_features")
 _ALWAYS_REPEATED = ("na_values", "zero_rows_missing")  # they say what a value means

@@ -1,0 +1,1 @@
+"""From files, downloads and Python objects to the container."""

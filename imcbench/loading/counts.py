@@ -1,0 +1,102 @@
+"""The arithmetic of the transforms, the same on dense and sparse matrices. Gaps stay gaps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from imcbench.data.views import Array
+from imcbench.errors import InputError, unknown
+from imcbench.loading.limits import check_value_count
+
+STEPS = ("log", "cpm", "clr", "tfidf")
+
+
+def check_steps(steps: Sequence[str]) -> None:
+    for step in steps:
+        if step not in STEPS:
+            raise unknown("transform", step, STEPS)
+    if "clr" in steps[:-1] or len(set(steps)) < len(steps):
+        raise InputError(f"A transform may occur once, and clr only last; got {','.join(steps)}.")
+
+
+class Counts:
+    """A copy of a view, which the steps change in place.
+
+    `stored` has the entries: all of a dense view, with 0 in the gaps, or the non-zeros of a sparse
+    one. The view's values are these less each sample's `offset`, so CLR keeps a matrix sparse.
+    """
+
+    def __init__(self, view: str, matrix: Any) -> None:
+        self.view, self.is_sparse = view, sparse.issparse(matrix)
+        if self.is_sparse:
+            self.matrix = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+            self.matrix.sum_duplicates()
+            self.stored = self.matrix.data
+            self.gaps = self._like(np.isnan(self.stored)).copy()
+            self.gaps.eliminate_zeros()
+        else:
+            self.matrix = self.stored = np.array(matrix, np.float64)
+            self.gaps = np.isnan(self.stored)
+        if np.isinf(self.stored).any():
+            raise InputError(f"View {view!r} has infinite values. Give --na-values inf,-inf.")
+        self.stored[np.isnan(self.stored)] = 0
+        self.offset = np.zeros(matrix.shape[0])
+        self.n_per_sample = matrix.shape[1] - self.gaps.sum(axis=1)
+        self.n_per_feature = matrix.shape[0] - self.gaps.sum(axis=0)
+
+    def totals(self) -> Array:
+        return np.where(self.n_per_sample > 0, self.matrix.sum(axis=1), np.nan)
+
+    def idf(self) -> Array:
+        """ln((1 + samples with a value) / (1 + samples above zero)) + 1, for each feature."""
+        return np.log((1 + self.n_per_feature) / (1 + self._like(self.stored > 0).sum(axis=0))) + 1
+
+    def apply(self, steps: Sequence[str], idf: Array | None) -> None:
+        if steps and (lowest := self.stored.min(initial=0)) < 0:
+            raise InputError(
+                f"View {self.view!r} has negative values, down to {lowest:g}, so {steps[0]} does "
+                "not apply. Name the views of counts, as in --transform rna=log."
+            )
+        for step in steps:
+            if step in ("log", "clr"):
+                np.log1p(self.stored, out=self.stored)
+            if step == "clr":
+                self.offset = self.matrix.sum(axis=1) / np.maximum(self.n_per_sample, 1)
+            elif step == "cpm":
+                self._divide_rows(self.matrix.sum(axis=1) / 1e6)
+            elif step == "tfidf" and idf is not None:
+                self.stored *= idf[self.matrix.indices] if self.is_sparse else idf
+                self._divide_rows(np.sqrt(self._like(self.stored**2).sum(axis=1)))
+
+    def variances(self) -> Array:
+        """Of each feature, over the samples that have it."""
+        if not self.is_sparse:
+            values = np.ma.masked_array(self.matrix - self.offset[:, None], self.gaps)
+            return np.ma.filled(values.var(axis=0), 0)
+        offset, n = self.offset, np.maximum(self.n_per_feature, 1)
+        sums = self.matrix.sum(axis=0) - (offset.sum() - offset @ self.gaps)
+        squares = self._like(self.stored**2).sum(axis=0) - 2 * (offset @ self.matrix)
+        squares += offset @ offset - offset**2 @ self.gaps
+        return squares / n - (sums / n) ** 2
+
+    def dense(self, columns: Array) -> Array:
+        check_value_count(f"View {self.view!r}", len(self.offset) * len(columns))
+        values, gaps = self.matrix[:, columns], self.gaps[:, columns]
+        values = values.toarray() if self.is_sparse else np.ascontiguousarray(values)
+        values -= self.offset[:, None]
+        values[gaps.nonzero()] = np.nan
+        return values
+
+    def _like(self, stored: Array) -> Any:
+        """The matrix with other entries in the same places."""
+        if not self.is_sparse:
+            return stored
+        return sparse.csr_array(
+            (stored, self.matrix.indices, self.matrix.indptr), self.matrix.shape
+        )
+
+    def _divide_rows(self, by: Array) -> None:
+        by = np.where(by > 0, by, 1)
+        self.stored /= np.repeat(by, np.diff(self.matrix.indptr)) if self.is_sparse else by[:, None]

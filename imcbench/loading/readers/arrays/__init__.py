@@ -1,0 +1,108 @@
+"""Data from a `.mat` or `.npz` file: its variables are sorted into views, labels, IDs and gaps."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from imcbench.data.container import MultiViewData
+from imcbench.errors import InputError
+from imcbench.loading.limits import check_size
+from imcbench.loading.read_options import ARRAYS, ReadOptions
+from imcbench.loading.readers.arrays import shapes
+from imcbench.loading.readers.arrays.indicators import apply_indicator
+from imcbench.loading.readers.arrays.labels import choose_labels, label_candidates
+from imcbench.loading.readers.arrays.layout import Layout, find_layout, sample_axes, stem
+from imcbench.loading.readers.arrays.variables import ArrayFile, Variables, read_variables, without
+from imcbench.loading.readers.checks import check_views, warn
+from imcbench.loading.readers.numbers import erase_codes
+
+_ID_NAME = re.compile(r"(.*[._])?(sample_?)?(ids?|names?|samples)", re.I)
+
+
+def read_arrays(path: Path, options: ReadOptions) -> MultiViewData:
+    options.check_format(ARRAYS)
+    file = ArrayFile(path, read_variables(path), options)
+    candidates = label_candidates(file)
+    layout = find_layout(file, candidates)
+    n, arrays = layout.n_samples, layout.arrays
+    check_size(path, n, [math.prod(array.shape) // n for array in arrays.values()])
+    axes = sample_axes(file, layout)
+    stacks = [np.moveaxis(shapes.dense(arrays[name]), axis, 0) for name, axis in axes.items()]
+    views = [np.ascontiguousarray(stack, np.float64).reshape(n, -1) for stack in stacks]
+    views = [erase_codes(view, options.na_values) for view in views]
+
+    unused = without(file.variables, layout.variables)
+    label_name, labels = choose_labels(file, candidates, n)
+    id_name, ids = _find_ids(path, unused, n)
+    unused = without(unused, [label_name, id_name])
+    indicator = apply_indicator(path, views, unused, options.indicator)
+    unused.pop(indicator, None)
+    if not options.variables:
+        _check_unused(file, layout, unused, candidates)
+
+    names = [f"view{v + 1}" for v in range(len(views))] if layout.in_cell else list(arrays)
+    lines = ["column" if axis else "row" for axis in axes.values()]
+
+    def entry_place(view: str, sample: int, feature: int) -> str:
+        variable = list(arrays)[names.index(view)]
+        row, column = (feature, sample) if axes[variable] else (sample, feature)
+        return f"{path}, {variable}, row {row + 1}, column {column + 1}"
+
+    named = dict(zip(names, views, strict=True))
+    check_views(named, ids, options, entry_place, lambda s: f"{path}, {lines[0]} {s + 1}")
+    directions = " and ".join(f"{line}s" for line in dict.fromkeys(lines))
+    roles = {
+        "views": f"{', '.join(layout.variables)}, with samples in {directions}",
+        "labels": label_name,
+        "IDs": id_name,
+        "gaps": indicator,
+        "not used": ", ".join(unused),
+    }
+    notes = [f"{role}: {text}" for role, text in roles.items() if text]
+    image_shapes = [stack.shape[1:] if stack.ndim == 3 else None for stack in stacks]
+    return MultiViewData(views, labels, ids, names, image_shapes=image_shapes, notes=notes)
+
+
+def _find_ids(path: Path, variables: Variables, n: int) -> tuple[str, list[str] | None]:
+    """The first variable that is named like IDs and differs for most samples, and its IDs."""
+    for name, value in variables.items():
+        vector = shapes.as_vector(value) if _ID_NAME.fullmatch(name) else None
+        if vector is not None and n == len(vector) < 2 * len(np.unique(vector)):
+            ids = [v if isinstance(v, str) else str(v).removesuffix(".0") for v in vector.tolist()]
+            rows: dict[str, int] = {}
+            for row, text in enumerate(ids, 1):
+                if rows.setdefault(text, row) != row:
+                    place = f"{path}, {name}, rows {rows[text]} and {row}"
+                    raise InputError(f"{place}: duplicate ID {text!r}.")
+            return name, ids
+    return "", None
+
+
+def _check_unused(file: ArrayFile, layout: Layout, unused: Variables, labels: Variables) -> None:
+    """Refuse what looks like a view of another length, and warn of what else may be data."""
+    stems = {stem(name) for name in layout.variables if not layout.in_cell}
+    for name, value in unused.items():
+        members = value if isinstance(value, list) else [value]
+        matrices = [m for m in members if shapes.is_matrix(m) and not shapes.is_binary(m)]
+        is_view = len(layout.arrays) == 1 or stem(name) in stems
+        if is_view and any(layout.n_samples not in matrix.shape for matrix in matrices):
+            raise file.error(
+                f"{name} does not have the {layout.n_samples} samples of {layout.variables[0]}",
+                "Give the views equal lengths, with NaN in the gaps, or name them with --variables",
+            )
+        if value is None or (hasattr(value, "dtype") and value.dtype.kind == "c"):
+            why = "it is complex, or a MATLAB object such as a string, table or categorical"
+            warn(f"{file.path}: {name} is not used; {why}.")
+        elif name not in labels and _could_be_view(value, layout):
+            warn(f"{file.path}: {name} is not used; --variables can name it among the views.")
+
+
+def _could_be_view(value: Any, layout: Layout) -> bool:
+    if not shapes.is_numeric(value) or shapes.is_binary(value) or shapes.is_split(value):
+        return False
+    slack = layout.n_samples / 10 if shapes.is_matrix(value) else 0
+    fits = any(abs(length - layout.n_samples) <= slack for length in value.shape)
+    return fits and not any(shapes.equal(value, array) for array in layout.arrays.values())

@@ -1,0 +1,78 @@
+"""Which columns hold the true classes."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from imcbench.data.views import Array
+from imcbench.errors import InputError, unknown
+from imcbench.loading.read_options import NONE, ReadOptions
+from imcbench.loading.readers.tables.features import categories
+from imcbench.loading.readers.tables.folder import is_given_as_labels
+from imcbench.loading.readers.tables.roles import LABEL_COLUMN
+from imcbench.loading.readers.tables.table import Table
+
+
+def find_labels(tables: list[Table], has_label_table: bool, options: ReadOptions) -> list[Table]:
+    """Set every table's `label_columns`, and return the tables to take the labels from.
+
+    A column of labels is never a feature, even if it is not used. A label table comes last.
+    """
+    for table in tables:
+        names = {c: table.columns[c] for c in table.value_columns}
+        named = [c for c, name in names.items() if LABEL_COLUMN.fullmatch(name)]
+        columns = [c for c, name in names.items() if name and name == options.labels]
+        columns = columns or [c for c in named if c not in table.categorical(options)]
+        if has_label_table and table is tables[-1]:
+            columns = columns or list(names)
+        if len(columns) > 1 and options.labels != NONE:
+            fix = " or ".join(f"--labels {names[c]!r}" for c in columns[:10])
+            raise InputError(f"{table.source}: several columns could be the labels. Give {fix}.")
+        table.label_columns = columns
+    if options.labels == NONE:
+        return []
+    found = [table for table in tables if table.label_columns]
+    given = [table for table in found if table.columns[table.label_columns[0]] == options.labels]
+    table_is_given = has_label_table and is_given_as_labels(tables[-1].name, options)
+    if options.labels and not given and not table_is_given:
+        choices = {name for table in tables for name in [table.name, *table.columns[:30]]}
+        raise unknown("table or column of labels", options.labels, choices)
+    return (given or found)[-1:] if has_label_table else given or found
+
+
+def set_aside_labels(tables: list[Table], options: ReadOptions) -> None:
+    """Keep columns named like labels out of the features, where the labels come from elsewhere."""
+    find_labels(tables, False, replace(options, labels=NONE))
+
+
+def read_labels(
+    tables: list[Table], n_samples: int, options: ReadOptions, place: Callable[[int], str]
+) -> tuple[Array, Array]:
+    """The labels, as integers if all are, and which samples have one.
+
+    Tables that repeat the column must agree. Of several columns, each combination is a class.
+    """
+    labels = np.full(n_samples, "", object)
+    for table in tables:
+        column = table.label_columns[0]
+        parts = zip(*(categories(table, c, options) for c in table.label_columns), strict=True)
+        found = np.array(["/".join(part) if all(part) else "" for part in parts], object)
+        known = labels[table.samples]
+        if (clash := np.flatnonzero((found != known) & (found != "") & (known != ""))).size:
+            raise InputError(
+                f"{table.place(clash[0], column)}: the label is {found[clash[0]]!r} here "
+                f"and {known[clash[0]]!r} in another table."
+            )
+        labels[table.samples] = np.where(found == "", known, found)
+    has_label = labels != ""
+    gaps = np.flatnonzero(~has_label)
+    if gaps.size and not (options.skip_unlabelled and has_label.any()):
+        raise InputError(
+            f"{place(gaps[0])}: this sample has no label in {tables[-1].source} "
+            f"({gaps.size} such in all). Fill it in, or give --skip-unlabelled or --labels none."
+        )
+    labels = labels[has_label]
+    whole = all(re.fullmatch(r"-?(0|[1-9]\d{0,17})", label) for label in set(labels))
+    return labels.astype(np.int64 if whole else str), has_label

@@ -1,0 +1,201 @@
+"""Per-view transforms and the choice of the most variable features, learnt once and repeatable.
+
+What is learnt for a view is plain data, fit for JSON:
+
+    steps: the names of the steps, in order.
+    inputs: the names of the features that the steps need; `x1`, `x2`… if they have none.
+    named: whether those names came from the data. Otherwise features match by position.
+    kept: the names of the features that remain.
+    kept_columns: their positions among `inputs`.
+    idf: a weight for each of `inputs`, or None without the step `tfidf`.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from imcbench.data.container import MultiViewData
+from imcbench.data.views import Array
+from imcbench.errors import InputError, unknown
+from imcbench.loading import counts
+from imcbench.loading.read_options import ReadOptions
+
+Fitted = dict[str, Any]
+
+_EVERY_VIEW = ""
+
+
+@dataclass(frozen=True)
+class Transformed:
+    """One view after its steps, dense, with each sample's total before them."""
+
+    values: Array
+    fitted: Fitted
+    totals: Array
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to do to each view: learn `steps` and a cut to `top` features, or repeat `fitted`."""
+
+    steps: dict[str, list[str]] = field(default_factory=dict)
+    top: dict[str, int] = field(default_factory=dict)
+    fitted: Mapping[str, Fitted] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, options: ReadOptions, fitted: Mapping[str, Fitted] | None = None) -> Self:
+        if fitted and (options.transform or options.top_features):
+            raise InputError(
+                "The transforms are already fitted. Leave out --transform and --top-features."
+            )
+        steps, top = by_view(options.transform), by_view(options.top_features)
+        for names in steps.values():
+            counts.check_steps(names)
+        for first, *others in top.values():
+            if others or not first.isdecimal() or not int(first):
+                given = ",".join([first, *others])
+                raise InputError(f"--top-features takes N or VIEW=N, from 1 up; got {given!r}.")
+        return cls(steps, {view: int(n) for view, (n,) in top.items()}, fitted or {})
+
+    def check_names(self, view_names: Collection[str]) -> None:
+        for name in [*self.steps, *self.top]:
+            if name != _EVERY_VIEW and name not in view_names:
+                raise unknown("view to transform:", name, view_names)
+
+    def covers(self, view: str) -> bool:
+        return view in self.fitted or bool({view, _EVERY_VIEW} & {*self.steps, *self.top})
+
+    def width(self, view: str, n_features: int) -> int:
+        """How many of its features the view keeps."""
+        if view in self.fitted:
+            return len(self.fitted[view].get("kept", ()))
+        return min(n_features, self.top.get(view, self.top.get(_EVERY_VIEW, n_features)))
+
+    def transform(self, view: str, matrix: Any, names: Sequence[str] | None) -> Transformed:
+        """A dense or sparse matrix, which is left unchanged. A sparse one is expanded last."""
+        if view in self.fitted:
+            return _repeat(view, matrix, names, self.fitted[view])
+        steps = self.steps.get(view, self.steps.get(_EVERY_VIEW, []))
+        return _learn(view, matrix, names, steps, self.width(view, matrix.shape[1]))
+
+    def apply(self, data: MultiViewData) -> MultiViewData:
+        """The data with each covered view transformed, unless it already is."""
+        self.check_names(data.view_names)
+        done = {}
+        for name, view, names in zip(data.view_names, data.views, data.feature_names, strict=True):
+            if name not in data.transforms and self.covers(name):
+                done[name] = self.transform(name, view, names)
+            elif name in self.fitted and data.transforms[name] != self.fitted[name]:
+                raise InputError(f"View {name!r} is already transformed in another way.")
+        return with_transformed(data, done)
+
+
+def apply_fitted(data: MultiViewData, transforms: Mapping[str, Fitted]) -> MultiViewData:
+    """New samples with the steps and features of the data whose `transforms` are given.
+
+    Views are matched by name, and so are features that have names. Other views stay as they are.
+    """
+    return Plan(fitted=transforms).apply(data)
+
+
+def with_transformed(data: MultiViewData, done: Mapping[str, Transformed]) -> MultiViewData:
+    """The data with these views in place of their namesakes, and a note on each."""
+    if not done:
+        return data
+    views, names, shapes = list(data.views), list(data.feature_names), list(data.image_shapes)
+    notes = list(data.notes)
+    for view, result in done.items():
+        v, fitted = data.view_names.index(view), result.fitted
+        views[v], names[v], shapes[v] = result.values, fitted["kept"], None
+        cut = f"{len(fitted['kept']):,} of {len(fitted['inputs']):,} features kept"
+        notes.append(f"{view}: {', '.join([*fitted['steps'], cut])}")
+    return replace(
+        data,
+        views=views,
+        feature_names=names,
+        image_shapes=shapes,
+        notes=notes,
+        transforms={**data.transforms, **{view: r.fitted for view, r in done.items()}},
+        sample_totals={**data.sample_totals, **{view: r.totals for view, r in done.items()}},
+    )
+
+
+def by_view(items: Sequence[str]) -> dict[str, list[str]]:
+    """`rna=cpm`, `log` gives both to `rna`. Items before the first view's name go to every view."""
+    view = _EVERY_VIEW
+    found: dict[str, list[str]] = {}
+    for item in items:
+        if "=" in item:
+            view, _, item = item.rpartition("=")
+        found.setdefault(view, []).append(item)
+    return found
+
+
+def _learn(
+    view: str, matrix: Any, names: Sequence[str] | None, steps: list[str], top: int
+) -> Transformed:
+    width = matrix.shape[1]
+    inputs = list(map(str, names)) if names else [f"x{c + 1}" for c in range(width)]
+    values = counts.Counts(view, matrix)
+    totals = values.totals()
+    idf = values.idf() if "tfidf" in steps else None
+    values.apply(steps, idf)
+    kept = np.arange(width)
+    if top < width:
+        kept = np.sort(np.argsort(-values.variances(), kind="stable")[:top])
+    fitted = {
+        "steps": steps,
+        "inputs": inputs,
+        "named": bool(names),
+        "kept": [inputs[c] for c in kept],
+        "kept_columns": kept.tolist(),
+        "idf": None if idf is None else idf.tolist(),
+    }
+    return Transformed(values.dense(kept), fitted, totals)
+
+
+def _repeat(view: str, matrix: Any, names: Sequence[str] | None, fitted: Fitted) -> Transformed:
+    try:
+        steps, inputs, named = list(fitted["steps"]), list(fitted["inputs"]), fitted["named"]
+        counts.check_steps(steps)
+        kept = np.arange(len(inputs))[fitted["kept_columns"]]
+        if [inputs[c] for c in kept] != fitted["kept"]:
+            raise ValueError("its kept features are not among its inputs")
+        idf = np.array(fitted["idf"], float).reshape(len(inputs)) if "tfidf" in steps else None
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise InputError(f"The fitted transform of view {view!r} is damaged ({error}).") from error
+    columns = np.arange(len(inputs))
+    if named and names:
+        position = {key: c for c, key in enumerate(_numbered(names))}
+        columns = np.array([position.get(key, -1) for key in _numbered(inputs)])
+        # Only `log` treats each entry alone. The other steps need the sample's whole row.
+        needed = kept if set(steps) <= {"log"} else np.arange(len(inputs))
+        if (absent := needed[columns[needed] < 0]).size:
+            raise InputError(
+                f"View {view!r} lacks {absent.size:,} of the features that its transform was "
+                f"fitted on, such as {inputs[absent[0]]!r}."
+            )
+        kept, columns = np.searchsorted(np.flatnonzero(columns >= 0), kept), columns[columns >= 0]
+    elif matrix.shape[1] != len(inputs):
+        raise InputError(
+            f"View {view!r} has {matrix.shape[1]:,} features, where its transform was fitted on "
+            f"{len(inputs):,}."
+        )
+    in_order = np.array_equal(columns, np.arange(matrix.shape[1]))
+    values = counts.Counts(view, matrix if in_order else matrix[:, columns])
+    totals = values.totals()
+    values.apply(steps, idf)
+    return Transformed(values.dense(kept), fitted, totals)
+
+
+def _numbered(names: Sequence[str]) -> list[tuple[str, int]]:
+    """Each name with its count so far, so that a repeated name matches its repeats in order."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for name in map(str, names):
+        seen[name] += 1
+        keys.append((name, seen[name]))
+    return keys
