@@ -19,6 +19,7 @@ import imcbench
 from imcbench.commands.reporting import report
 from imcbench.commands.submitting import with_entries
 from imcbench.engine.options import FLAGS
+from imcbench.methods.tunings import read_tunings
 from imcbench.report import marks
 from imcbench.report.ranking_blocks import extent, ranking_table, seeds_per_cell
 from imcbench.report.sections import sections_of
@@ -27,7 +28,6 @@ from imcbench.results import runs_file
 from imcbench.results.names import describe_params
 from imcbench.results.schema import COLUMNS
 from imcbench.text import markdown_safe
-from imcbench.tunings import read_tunings
 from imcbench_plugins.datasets.records import downloaded, embedded, held_out
 from imcbench_plugins.methods.records import ALL_RECORDS, FAMILIES
 from imcbench_plugins.methods.shared.parameters import parameter_ranges

@@ -8,10 +8,10 @@ from imcbench.data.masks import hide
 from imcbench.data.prepare import fill, scale
 from imcbench.data.views import Array, Views, check_views, presence
 from imcbench.errors import InputError, NotApplicable
-from imcbench.fitting import estimator
-from imcbench.hardware import choose_hardware
 from imcbench.loading.datasets import load
 from imcbench.loading.download import data_folder
+from imcbench.methods.fitting import estimator
+from imcbench.methods.hardware import choose_hardware
 from imcbench.plugin.hookspecs import hookimpl
 from imcbench.plugin.records import (
     Dataset,
@@ -25,13 +25,13 @@ from imcbench.plugin.records import (
 )
 
 if TYPE_CHECKING:
-    from imcbench.authors.checking import check
     from imcbench.commands.lab import Lab, Trace
     from imcbench.commands.reproducing import reproduce
     from imcbench.commands.running import run
     from imcbench.commands.tuning import tune
     from imcbench.explore.clustering import cluster
     from imcbench.loading.inspection import inspect
+    from imcbench.methods.authors.checking import check
 
 # Imported on first use, so that plugins and workers do not pay for pandas.
 _LAZY = {
@@ -40,7 +40,7 @@ _LAZY = {
     "reproduce": "commands.reproducing",
     "run": "commands.running",
     "tune": "commands.tuning",
-    "check": "authors.checking",
+    "check": "methods.authors.checking",
     "cluster": "explore.clustering",
     "inspect": "loading.inspection",
 }

@@ -13,8 +13,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.authors.checking import findings
-    from imcbench.methods import find_method
+    from imcbench.methods.authors.checking import findings
+    from imcbench.methods.finding import find_method
 
     name, failed = find_method(args.method).name, False
     for finding in findings(args.method, args.preset, params_of([name], args.param)[name]):

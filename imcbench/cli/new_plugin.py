@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.authors.scaffold import write_plugin
+    from imcbench.methods.authors.scaffold import write_plugin
 
     folder = args.out or Path(args.name)
     write_plugin(args.name, folder)

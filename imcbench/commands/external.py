@@ -16,10 +16,10 @@ from imcbench.engine.options import Options, resolve_options
 from imcbench.engine.scoring import Scorer
 from imcbench.errors import InputError, unknown
 from imcbench.files import check_writable
-from imcbench.fitting import numbered
 from imcbench.loading.datasets import load_record
 from imcbench.loading.readers import read_predictions
 from imcbench.loading.readers.predictions import SUFFIXES
+from imcbench.methods.fitting import numbered
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Method, Params
 from imcbench.results.schema import Outcome, RunRecord

@@ -20,7 +20,7 @@ from imcbench.engine.session import Session, open_session
 from imcbench.engine.unfair import Unfairness
 from imcbench.errors import InputError
 from imcbench.loading.datasets import load_record
-from imcbench.methods import find_methods
+from imcbench.methods.finding import find_methods
 from imcbench.plugin import registry
 from imcbench.plugin.records import Metric, Params
 from imcbench.results.runs_file import to_frame

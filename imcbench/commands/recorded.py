@@ -8,7 +8,7 @@ from typing import Any
 from imcbench.engine.options import resolve_options
 from imcbench.errors import InputError, unknown
 from imcbench.loading.datasets import find_dataset
-from imcbench.methods import find_methods, split_variant
+from imcbench.methods.finding import find_methods, split_variant
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Masking, Method, Metric, Params
 from imcbench.results import runs_file

@@ -14,7 +14,7 @@ from imcbench.engine.command_line import flags_of
 from imcbench.engine.options import FLAGS, Options, resolve_options
 from imcbench.errors import unknown
 from imcbench.files import check_writable, write_atomically
-from imcbench.methods import find_methods, split_variant
+from imcbench.methods.finding import find_methods, split_variant
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Masking, Method, Params, Study
 from imcbench.plugin.targets import check_params, resolve

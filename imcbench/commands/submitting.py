@@ -15,7 +15,7 @@ from imcbench.engine.options import resolve_options
 from imcbench.engine.session import open_session
 from imcbench.errors import InputError
 from imcbench.files import check_writable, write_atomically
-from imcbench.methods import find_method
+from imcbench.methods.finding import find_method
 from imcbench.plugin.records import Method
 from imcbench.results import runs_file
 from imcbench.results.merging import differences

@@ -22,14 +22,14 @@ from imcbench.engine.options import Options, resolve_options
 from imcbench.engine.session import open_session
 from imcbench.errors import InputError
 from imcbench.files import check_writable
-from imcbench.methods import check_method_params, find_methods, preset_params
+from imcbench.methods.finding import check_method_params, find_methods, preset_params
+from imcbench.methods.search import checked_space, trial_settings
+from imcbench.methods.tunings import FILE, Tuning, add_tunings, read_tunings
 from imcbench.plugin import registry
 from imcbench.plugin.records import Method, Params, Suite
 from imcbench.results.names import describe_params
 from imcbench.results.runs_file import to_frame
 from imcbench.results.schema import BROKEN, CASE, RunRecord, parse_metrics
-from imcbench.search import checked_space, trial_settings
-from imcbench.tunings import FILE, Tuning, add_tunings, read_tunings
 
 EQUAL_TRIALS, MAX_TRIALS = 16, 1000
 TRIALS = "trials"  # the folder of their runs

@@ -14,9 +14,9 @@ from imcbench.engine.hashes import canonical, data_hash, mask_hash
 from imcbench.engine.mask_exports import masks_in_file
 from imcbench.engine.options import Options
 from imcbench.errors import InputError, NotApplicable
-from imcbench.fitting import gaps_in, numbered
 from imcbench.loading.datasets import READER, find_dataset, load_record
 from imcbench.loading.download import Unavailable
+from imcbench.methods.fitting import gaps_in, numbered
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Masking
 from imcbench.results.schema import Setup

@@ -11,7 +11,7 @@ from imcbench.engine import option_values as parse
 from imcbench.engine.grid import Run
 from imcbench.engine.hashes import canonical
 from imcbench.engine.options import FLAGS, Options
-from imcbench.methods import find_methods
+from imcbench.methods.finding import find_methods
 from imcbench.results.schema import RunRecord
 
 _NOT_REPEATED = ["device", "jobs", "shard", "scheduler", "refit", "debug", "out"]

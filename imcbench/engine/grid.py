@@ -17,9 +17,7 @@ from imcbench.engine.options import Options, param_owners
 from imcbench.engine.protocol import shown_views
 from imcbench.engine.unfair import Unfairness
 from imcbench.errors import unknown
-from imcbench.fitting import needs_filling, picklable
-from imcbench.hardware import choose_hardware
-from imcbench.methods import (
+from imcbench.methods.finding import (
     check_method_params,
     counts_clusters,
     find_methods,
@@ -29,11 +27,13 @@ from imcbench.methods import (
     split_variant,
     wrong_view_count,
 )
+from imcbench.methods.fitting import needs_filling, picklable
+from imcbench.methods.hardware import choose_hardware
+from imcbench.methods.search import class_arguments
+from imcbench.methods.tunings import read_tunings, with_tuning
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Masking, Method
 from imcbench.results.schema import Setup
-from imcbench.search import class_arguments
-from imcbench.tunings import read_tunings, with_tuning
 
 
 @dataclass(kw_only=True, eq=False)

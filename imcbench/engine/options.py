@@ -9,8 +9,8 @@ from typing import Any
 from imcbench.engine import option_values as parse
 from imcbench.engine.suites import find_suite
 from imcbench.errors import InputError, unknown
-from imcbench.hardware import check_hardware
-from imcbench.methods import PRESETS
+from imcbench.methods.finding import PRESETS
+from imcbench.methods.hardware import check_hardware
 from imcbench.plugin import registry
 from imcbench.plugin.records import Params, Suite
 

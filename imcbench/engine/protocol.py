@@ -16,7 +16,7 @@ from imcbench.engine import machine
 from imcbench.engine.job import Job, Result
 from imcbench.engine.meter import Meter
 from imcbench.errors import NotApplicable
-from imcbench.fitting import check_labels, fit, numbered, recovered_views
+from imcbench.methods.fitting import check_labels, fit, numbered, recovered_views
 from imcbench.plugin.targets import accepts
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from imcbench.engine import option_values as parse
 from imcbench.errors import InputError, unknown
 from imcbench.files import exists
-from imcbench.methods import split_variant
+from imcbench.methods.finding import split_variant
 from imcbench.plugin import registry
 from imcbench.plugin.programs import is_program
 from imcbench.plugin.records import Dataset, Suite

@@ -25,7 +25,7 @@ from imcbench.explore.placing.numbering import renumbered
 from imcbench.explore.placing.reduction import Reduction, reduce
 from imcbench.explore.result import Clustering
 from imcbench.loading.source import Source
-from imcbench.methods import counts_clusters
+from imcbench.methods.finding import counts_clusters
 from imcbench.plugin.records import Params
 
 AUTO = "auto"

@@ -10,17 +10,17 @@ from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array, Views
 from imcbench.errors import InputError, NotApplicable
 from imcbench.files import exists
-from imcbench.fitting import BadLabels, fit, gaps_in
-from imcbench.methods import (
+from imcbench.methods.finding import (
     check_method_params,
     find_methods,
     import_method,
     preset_params,
     skip_reason,
 )
+from imcbench.methods.fitting import BadLabels, fit, gaps_in
+from imcbench.methods.search import class_arguments
 from imcbench.plugin import registry
 from imcbench.plugin.records import Method, Params
-from imcbench.search import class_arguments
 
 
 def choose_methods(names: str | Sequence[str] | None) -> list[Method]:

@@ -23,8 +23,8 @@ from imcbench.explore.output.summary import summary
 from imcbench.explore.placing.model import Model, choices
 from imcbench.explore.placing.model_file import model_bytes
 from imcbench.files import write_atomically
-from imcbench.fitting import recovered_views
 from imcbench.loading.source import Source, ids_of
+from imcbench.methods.fitting import recovered_views
 from imcbench.plugin.records import Method
 
 

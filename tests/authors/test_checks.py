@@ -7,9 +7,9 @@ import pytest
 from sklearn.cluster import KMeans
 
 import imcbench
-from imcbench.authors import checking
-from imcbench.authors.checks import BASICS, OTHERS
 from imcbench.cli import main
+from imcbench.methods.authors import checking
+from imcbench.methods.authors.checks import BASICS, OTHERS
 
 
 class Sound:

@@ -8,10 +8,10 @@ import pytest
 import imcbench
 from imcbench.engine.job import Job
 from imcbench.engine.method_code import code_of
-from imcbench.methods import preset_params
+from imcbench.methods.finding import preset_params
+from imcbench.methods.search import class_arguments
 from imcbench.report.ranking import is_excused
 from imcbench.results import runs_file
-from imcbench.search import class_arguments
 from imcbench_plugins.methods.records import ALL_RECORDS
 
 ROWS = runs_file.read(Path(__file__).parents[2] / "leaderboards/arena")

@@ -14,9 +14,9 @@ from imcbench import Dataset, InputError, Method, Suite
 from imcbench.cli import main
 from imcbench.commands.tuning import mean_ranks
 from imcbench.data.front import principal_components
-from imcbench.methods import check_method_params, preset_params
+from imcbench.methods.finding import check_method_params, preset_params
+from imcbench.methods.search import class_arguments, trial_settings
 from imcbench.plugin import registry
-from imcbench.search import class_arguments, trial_settings
 from imcbench_plugins.methods.records import ALL_RECORDS
 from planted import planted
 

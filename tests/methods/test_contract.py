@@ -5,8 +5,8 @@ import pytest
 
 import imcbench
 from imcbench import Method, NotApplicable, hide
-from imcbench.fitting import gaps_in
-from imcbench.methods import skip_reason
+from imcbench.methods.finding import skip_reason
+from imcbench.methods.fitting import gaps_in
 from imcbench.plugin import registry
 from imcbench_plugins.metrics.scores import accuracy
 from planted import planted

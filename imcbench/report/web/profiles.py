@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from imcbench.errors import InputError
-from imcbench.methods import import_method
+from imcbench.methods.finding import import_method
+from imcbench.methods.tunings import with_tuning
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Method
 from imcbench.report.blocks import Block, Heading, Link, Row, Table, number
@@ -20,7 +21,6 @@ from imcbench.report.scores import TIE
 from imcbench.report.sections import Section
 from imcbench.report.web.curves import Curves, rate_curves
 from imcbench.text import file_name
-from imcbench.tunings import with_tuning
 
 HEAD_TO_HEAD = "head-to-head.html"
 Profiles = dict[str, list[Block | Curves]]

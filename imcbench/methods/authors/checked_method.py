@@ -11,7 +11,7 @@ import numpy as np
 from imcbench.data.tripwire import labels_forbidden
 from imcbench.data.views import Array, Views
 from imcbench.errors import NotApplicable
-from imcbench.fitting import fit, numbered
+from imcbench.methods.fitting import fit, numbered
 from imcbench.plugin.records import Method, Params
 
 N_CLUSTERS = 3
@@ -92,6 +92,6 @@ def describe(error: BaseException) -> str:
     """The error's first line, and the line of the method that it came through."""
     text = f"{type(error).__name__}: {error}".strip().splitlines()[0]
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = (f for f in frames if not Path(f.filename).is_relative_to(Path(__file__).parents[1]))
+    theirs = (f for f in frames if not Path(f.filename).is_relative_to(Path(__file__).parents[2]))
     frame = next(theirs, None)
     return f"{text} ({Path(frame.filename).name}, line {frame.lineno})" if frame else text

@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from imcbench.authors.checked_method import CheckedMethod, CheckFailed, describe
-from imcbench.authors.checks import BASICS, OTHERS, Check
-from imcbench.methods import check_method_params, find_method, import_method, preset_params
+from imcbench.methods.authors.checked_method import CheckedMethod, CheckFailed, describe
+from imcbench.methods.authors.checks import BASICS, OTHERS, Check
+from imcbench.methods.finding import check_method_params, find_method, import_method, preset_params
 from imcbench.plugin.records import Method, Params
 from imcbench.plugin.targets import check_params
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imcbench.authors.checked_method import (
+from imcbench.data.views import Array
+from imcbench.methods.authors.checked_method import (
     CheckedMethod,
     CheckFailed,
     describe,
     without_entries,
     without_views,
 )
-from imcbench.data.views import Array
-from imcbench.fitting import prepare
-from imcbench.methods import PRESETS
+from imcbench.methods.finding import PRESETS
+from imcbench.methods.fitting import prepare
 
 _MOST_VIEWS = 4
 

@@ -10,10 +10,10 @@ import numpy as np
 from imcbench.data.front import principal_components
 from imcbench.data.prepare import fill, scale
 from imcbench.data.views import Array, Views, presence
-from imcbench.methods import find_method, preset_params
+from imcbench.methods.finding import find_method, preset_params
+from imcbench.methods.search import class_arguments
 from imcbench.plugin.records import Method
 from imcbench.plugin.targets import check_params, resolve
-from imcbench.search import class_arguments
 
 
 class BadLabels(ValueError):

@@ -11,12 +11,12 @@ from typing import Any
 
 from imcbench.errors import InputError, unknown
 from imcbench.files import exists
+from imcbench.methods.search import class_arguments
+from imcbench.methods.tunings import with_tuning
 from imcbench.plugin import registry
 from imcbench.plugin.programs import is_program, read_program
 from imcbench.plugin.records import Method, Params
 from imcbench.plugin.targets import accepts, check_params, is_file, resolve, split
-from imcbench.search import class_arguments
-from imcbench.tunings import with_tuning
 
 PRESETS = ("fast", "tuned", "paper")
 

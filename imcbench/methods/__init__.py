@@ -1,0 +1,1 @@
+"""Finding, preparing, fitting, tuning and checking a method. Both products use it."""
