@@ -25,11 +25,11 @@ from imcbench.plugin.records import (
 )
 
 if TYPE_CHECKING:
+    from imcbench.clustering.clustering import cluster
     from imcbench.commands.lab import Lab, Trace
     from imcbench.commands.reproducing import reproduce
     from imcbench.commands.running import run
     from imcbench.commands.tuning import tune
-    from imcbench.explore.clustering import cluster
     from imcbench.loading.inspection import inspect
     from imcbench.methods.authors.checking import check
 
@@ -41,7 +41,7 @@ _LAZY = {
     "run": "commands.running",
     "tune": "commands.tuning",
     "check": "methods.authors.checking",
-    "cluster": "explore.clustering",
+    "cluster": "clustering.clustering",
     "inspect": "loading.inspection",
 }
 

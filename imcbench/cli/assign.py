@@ -15,9 +15,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.explore.output.files import Outputs, write_table
-    from imcbench.explore.output.summary import describe_confidence
-    from imcbench.explore.placing.model_file import read_model
+    from imcbench.clustering.output.files import Outputs, write_table
+    from imcbench.clustering.output.summary import describe_confidence
+    from imcbench.clustering.placing.model_file import read_model
     from imcbench.loading.datasets import find_dataset
 
     model = read_model(args.model)

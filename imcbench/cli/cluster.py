@@ -45,10 +45,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.explore.clustering import cluster
-    from imcbench.explore.fitting import choose_methods
-    from imcbench.explore.inputs import Inputs
-    from imcbench.explore.output.files import Outputs
+    from imcbench.clustering.clustering import cluster
+    from imcbench.clustering.fitting import choose_methods
+    from imcbench.clustering.inputs import Inputs
+    from imcbench.clustering.output.files import Outputs
     from imcbench.loading.datasets import find_dataset
 
     dataset, names = find_dataset(args.path), [m.name for m in choose_methods(args.method)]

@@ -5,7 +5,7 @@ from scipy import stats
 
 import imcbench
 from imcbench import InputError
-from imcbench.explore.covariates.reading import read_covariates, without_covariates
+from imcbench.clustering.covariates.reading import read_covariates, without_covariates
 
 IDS = [f"{number:03}" for number in range(120)]
 LABELS = np.arange(120) % 3

@@ -9,11 +9,11 @@ from sklearn.metrics import adjusted_rand_score
 
 import imcbench
 from imcbench.cli import main
-from imcbench.explore.evidence import trust
-from imcbench.explore.evidence.consensus import consensus
-from imcbench.explore.evidence.separation import separation
-from imcbench.explore.evidence.shuffling import shuffled_copy
-from imcbench.explore.placing.reduction import points_of
+from imcbench.clustering.evidence import trust
+from imcbench.clustering.evidence.consensus import consensus
+from imcbench.clustering.evidence.separation import separation
+from imcbench.clustering.evidence.shuffling import shuffled_copy
+from imcbench.clustering.placing.reduction import points_of
 from planted import planted
 
 QUICK = {"method": "mean-kmeans", "subsamples": 0}

@@ -5,10 +5,10 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from imcbench import MultiViewData
-from imcbench.explore.evidence import markers as module
-from imcbench.explore.evidence import totals
-from imcbench.explore.evidence.markers import markers
-from imcbench.explore.evidence.traits import strongest
+from imcbench.clustering.evidence import markers as module
+from imcbench.clustering.evidence import totals
+from imcbench.clustering.evidence.markers import markers
+from imcbench.clustering.evidence.traits import strongest
 
 LABELS = np.arange(90) % 3
 

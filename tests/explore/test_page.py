@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import imcbench
-from imcbench.explore.covariates.reading import read_covariates
-from imcbench.explore.output import page
-from imcbench.explore.output.page import report_page
+from imcbench.clustering.covariates.reading import read_covariates
+from imcbench.clustering.output import page
+from imcbench.clustering.output.page import report_page
 from planted import planted
 
 HOSTILE = "<script>{{7*7}}$\\x$&基"

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import pandas as pd
 
+from imcbench.clustering.placing.matching import Layout
 from imcbench.data.container import MultiViewData
 from imcbench.errors import InputError
-from imcbench.explore.placing.matching import Layout
 from imcbench.loading.annotated import is_annotated
 from imcbench.loading.datasets import READER, find_dataset
 from imcbench.loading.frames import feature_names

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
+from imcbench.clustering.evidence.separation import separation
+from imcbench.clustering.evidence.shuffling import shuffled_copy
+from imcbench.clustering.placing.discriminant import Discriminant
+from imcbench.clustering.placing.reduction import Points, points_of
 from imcbench.data.views import Array, Views
 from imcbench.errors import NotApplicable
-from imcbench.explore.evidence.separation import separation
-from imcbench.explore.evidence.shuffling import shuffled_copy
-from imcbench.explore.placing.discriminant import Discriminant
-from imcbench.explore.placing.reduction import Points, points_of
 
 # Clusters the views with a seed, and returns their labels.
 Fit = Callable[[Views, int], Array]

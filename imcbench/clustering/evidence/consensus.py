@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
+from imcbench.clustering.fitting import by_size
 from imcbench.data.views import Array
-from imcbench.explore.fitting import by_size
 
 _MIN_AGREEMENT = 0.5
 

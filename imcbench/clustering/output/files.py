@@ -14,11 +14,11 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
+from imcbench.clustering.placing.model_file import model_bytes
+from imcbench.clustering.result import Clustering
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
 from imcbench.errors import InputError
-from imcbench.explore.placing.model_file import model_bytes
-from imcbench.explore.result import Clustering
 from imcbench.files import write_atomically
 from imcbench.loading.download import data_folder
 from imcbench.loading.readers.tables.folder import table_files
@@ -80,11 +80,11 @@ class Outputs:
         if self.save:
             written.append(_write(self.save, model_bytes(result._model)))
         if self.plot:
-            from imcbench.explore.output.plot import plot
+            from imcbench.clustering.output.plot import plot
 
             written.append(_write(self.plot, plot(result, self.plot.suffix[1:].lower())))
         if self.report:
-            from imcbench.explore.output.page import report_page
+            from imcbench.clustering.output.page import report_page
 
             written.append(_write(self.report, report_page(result).encode()))
         return written

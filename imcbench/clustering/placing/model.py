@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imcbench.clustering.placing.discriminant import Discriminant
+from imcbench.clustering.placing.new_samples import Reader
+from imcbench.clustering.placing.reduction import Reduction, reduce
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
-from imcbench.explore.placing.discriminant import Discriminant
-from imcbench.explore.placing.new_samples import Reader
-from imcbench.explore.placing.reduction import Reduction, reduce
 from imcbench.loading.source import ids_of
 
 

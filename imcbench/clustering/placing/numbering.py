@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imcbench.clustering.placing.new_samples import Reader
 from imcbench.data.views import Array
-from imcbench.explore.placing.new_samples import Reader
 
 
 def renumbered(estimator: Any, own: Array, labels: Array, reader: Reader) -> Any:

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import pandas as pd
 
+from imcbench.clustering.covariates.findings import Covariates
+from imcbench.clustering.covariates.reading import read_covariates, without_covariates
 from imcbench.data.container import MultiViewData
 from imcbench.errors import InputError
-from imcbench.explore.covariates.findings import Covariates
-from imcbench.explore.covariates.reading import read_covariates, without_covariates
 from imcbench.loading.source import Source, as_data, ids_of
 
 

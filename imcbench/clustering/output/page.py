@@ -13,12 +13,12 @@ import pandas as pd
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from imcbench.explore.output import page_figures
-from imcbench.explore.output.plot import plot
+from imcbench.clustering.output import page_figures
+from imcbench.clustering.output.plot import plot
 from imcbench.loading.inspection import inspect
 
 if TYPE_CHECKING:
-    from imcbench.explore.result import Clustering
+    from imcbench.clustering.result import Clustering
 
 _MAX_ROWS = 2000
 _MAX_HEAT_MAPS = 12

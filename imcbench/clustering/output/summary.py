@@ -6,7 +6,7 @@ import pandas as pd
 from tabulate import tabulate
 
 if TYPE_CHECKING:
-    from imcbench.explore.result import Clustering
+    from imcbench.clustering.result import Clustering
 
 _SURE = 0.8
 _LISTED_COUNTS, _LISTED_COVARIATES = 8, 10

@@ -8,8 +8,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.covariance import oas
 
+from imcbench.clustering.placing.reduction import Points
 from imcbench.data.views import Array
-from imcbench.explore.placing.reduction import Points
 
 _FOLDS = 5
 _MIN_VARIANCE = 0.01  # within clusters, as a share of the total

@@ -15,9 +15,9 @@ from zipfile import BadZipFile
 import numpy as np
 import pandas as pd
 
+from imcbench.clustering.covariates import table as covariate_table
+from imcbench.clustering.covariates.findings import BATCH, MAX_CODES, Covariates
 from imcbench.errors import InputError, unknown
-from imcbench.explore.covariates import table as covariate_table
-from imcbench.explore.covariates.findings import BATCH, MAX_CODES, Covariates
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.numbers import is_word
 from imcbench.loading.readers.tables.folder import files_in, table_files

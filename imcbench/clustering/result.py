@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imcbench.clustering.covariates.findings import Covariates
+from imcbench.clustering.evidence import consensus, contributions, gaps, totals
+from imcbench.clustering.evidence.counting import count_table
+from imcbench.clustering.evidence.markers import markers
+from imcbench.clustering.evidence.traits import strongest
+from imcbench.clustering.evidence.trust import Stability
+from imcbench.clustering.output.summary import summary
+from imcbench.clustering.placing.model import Model, choices
+from imcbench.clustering.placing.model_file import model_bytes
 from imcbench.data.container import MultiViewData
 from imcbench.data.prepare import fill, scale
 from imcbench.data.views import Array
 from imcbench.errors import InputError
-from imcbench.explore.covariates.findings import Covariates
-from imcbench.explore.evidence import consensus, contributions, gaps, totals
-from imcbench.explore.evidence.counting import count_table
-from imcbench.explore.evidence.markers import markers
-from imcbench.explore.evidence.traits import strongest
-from imcbench.explore.evidence.trust import Stability
-from imcbench.explore.output.summary import summary
-from imcbench.explore.placing.model import Model, choices
-from imcbench.explore.placing.model_file import model_bytes
 from imcbench.files import write_atomically
 from imcbench.loading.source import Source, ids_of
 from imcbench.methods.fitting import recovered_views

@@ -10,20 +10,20 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import Progress
 
+from imcbench.clustering.evidence import counting, trust
+from imcbench.clustering.evidence.consensus import consensus
+from imcbench.clustering.evidence.contributions import contributions
+from imcbench.clustering.evidence.gaps import gap_correlations
+from imcbench.clustering.fitting import Fitter, by_size, choose_methods
+from imcbench.clustering.inputs import Inputs
+from imcbench.clustering.placing.discriminant import Discriminant, held_out_evidence
+from imcbench.clustering.placing.model import Model
+from imcbench.clustering.placing.new_samples import Reader
+from imcbench.clustering.placing.numbering import renumbered
+from imcbench.clustering.placing.reduction import Reduction, reduce
+from imcbench.clustering.result import Clustering
 from imcbench.data.views import Array, Views, presence
 from imcbench.errors import InputError, NotApplicable, unknown
-from imcbench.explore.evidence import counting, trust
-from imcbench.explore.evidence.consensus import consensus
-from imcbench.explore.evidence.contributions import contributions
-from imcbench.explore.evidence.gaps import gap_correlations
-from imcbench.explore.fitting import Fitter, by_size, choose_methods
-from imcbench.explore.inputs import Inputs
-from imcbench.explore.placing.discriminant import Discriminant, held_out_evidence
-from imcbench.explore.placing.model import Model
-from imcbench.explore.placing.new_samples import Reader
-from imcbench.explore.placing.numbering import renumbered
-from imcbench.explore.placing.reduction import Reduction, reduce
-from imcbench.explore.result import Clustering
 from imcbench.loading.source import Source
 from imcbench.methods.finding import counts_clusters
 from imcbench.plugin.records import Params

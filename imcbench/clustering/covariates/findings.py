@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from imcbench.data.views import Array
-from imcbench.errors import InputError
-from imcbench.explore.covariates.associations import (
+from imcbench.clustering.covariates.associations import (
     Association,
     cramers_v,
     false_discovery_rates,
     of_categories,
     of_numbers,
 )
-from imcbench.explore.covariates.survival import LogRank, kaplan_meier, log_rank
+from imcbench.clustering.covariates.survival import LogRank, kaplan_meier, log_rank
+from imcbench.data.views import Array
+from imcbench.errors import InputError
 from imcbench.loading.readers.numbers import is_word
 
 BATCH = re.compile(

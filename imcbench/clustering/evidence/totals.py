@@ -5,9 +5,9 @@ import shlex
 import numpy as np
 import pandas as pd
 
+from imcbench.clustering.covariates.associations import of_numbers
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
-from imcbench.explore.covariates.associations import of_numbers
 
 _MIN_FEATURES = 20  # the total of a few measurements is no library size
 _MIN_EFFECT = 0.65

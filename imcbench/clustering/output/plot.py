@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
-from imcbench.explore.result import Clustering
+from imcbench.clustering.result import Clustering
 
 _MIN_STABILITY = 0.75
 _MAX_LABELLED = 20

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from imcbench.clustering.covariates.associations import false_discovery_rates
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
-from imcbench.explore.covariates.associations import false_discovery_rates
 
 _MIN_OBSERVED = 2
 _BLOCK_ENTRIES = 2**20  # features are taken a block at a time, so that no view is copied whole

@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import single
 
+from imcbench.clustering.placing.discriminant import Discriminant, held_out_evidence
+from imcbench.clustering.placing.reduction import Points
 from imcbench.data.views import Array
-from imcbench.explore.placing.discriminant import Discriminant, held_out_evidence
-from imcbench.explore.placing.reduction import Points
 
 _WINDOW = 0.4  # half its width, as a share of the way from one cluster to the other
 _PLACES = (0.4, 0.5, 0.6)  # on that way, at which a valley is looked for

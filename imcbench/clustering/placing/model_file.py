@@ -9,13 +9,13 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
+from imcbench.clustering.placing.discriminant import Discriminant
+from imcbench.clustering.placing.matching import Layout
+from imcbench.clustering.placing.model import Model
+from imcbench.clustering.placing.new_samples import Reader
+from imcbench.clustering.placing.reduction import Reduction
 from imcbench.data.views import Array
 from imcbench.errors import InputError
-from imcbench.explore.placing.discriminant import Discriminant
-from imcbench.explore.placing.matching import Layout
-from imcbench.explore.placing.model import Model
-from imcbench.explore.placing.new_samples import Reader
-from imcbench.explore.placing.reduction import Reduction
 from imcbench.loading.read_options import ReadOptions
 
 FORMAT = 1

@@ -1,1 +1,0 @@
-"""For someone with data and no benchmark in mind: look at it, and cluster it."""
