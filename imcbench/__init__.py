@@ -25,7 +25,7 @@ from imcbench.plugin.records import (
 )
 
 if TYPE_CHECKING:
-    from imcbench.clustering.clustering import cluster
+    from imcbench.clustering.cluster import cluster
     from imcbench.commands.lab import Lab, Trace
     from imcbench.commands.reproducing import reproduce
     from imcbench.commands.running import run
@@ -41,7 +41,7 @@ _LAZY = {
     "run": "commands.running",
     "tune": "commands.tuning",
     "check": "methods.authors.checking",
-    "cluster": "clustering.clustering",
+    "cluster": "clustering.cluster",
     "inspect": "loading.inspection",
 }
 

@@ -45,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.clustering.clustering import cluster
+    from imcbench.clustering.cluster import cluster
     from imcbench.clustering.fitting import choose_methods
     from imcbench.clustering.inputs import Inputs
     from imcbench.clustering.output.files import Outputs
