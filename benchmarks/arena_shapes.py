@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import imcbench
+from imcbench.benchmark.report.ranking import is_excused
 from imcbench.plugin import registry
-from imcbench.report.ranking import is_excused
 
 ARENA = registry.find(imcbench.Suite, "arena")
 FEW_STEPS = {"max_steps": 10, "max_iter": 3}

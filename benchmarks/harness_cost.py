@@ -15,9 +15,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import imcbench
-from imcbench.engine.job import Result
-from imcbench.engine.options import resolve_options
-from imcbench.engine.session import open_session
+from imcbench.benchmark.engine.job import Result
+from imcbench.benchmark.engine.options import resolve_options
+from imcbench.benchmark.engine.session import open_session
 
 RUNS = 200
 METHOD = f"{__file__}:Busy"

@@ -11,7 +11,7 @@ import argparse
 import numpy as np
 from scipy import stats
 
-from imcbench.report.ratings import intervals, ratings
+from imcbench.benchmark.report.ratings import intervals, ratings
 
 GAME_NOISE = 0.3
 FIELDS = {

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 import imcbench
+from imcbench.benchmark.report.scores import complete_means
+from imcbench.benchmark.results import runs_file
 from imcbench.methods.tunings import add_tunings, read_tunings
-from imcbench.report.scores import complete_means
-from imcbench.results import runs_file
 from imcbench_plugins.methods.records import neural
 
 COMMITTED = Path(__file__).resolve().parents[1] / "leaderboards/tuning"

@@ -16,17 +16,17 @@ from pathlib import Path
 import pandas as pd
 
 import imcbench
-from imcbench.commands.reporting import report
-from imcbench.commands.submitting import with_entries
-from imcbench.engine.options import FLAGS
+from imcbench.benchmark.commands.reporting import report
+from imcbench.benchmark.commands.submitting import with_entries
+from imcbench.benchmark.engine.options import FLAGS
+from imcbench.benchmark.report import marks
+from imcbench.benchmark.report.ranking_blocks import extent, ranking_table, seeds_per_cell
+from imcbench.benchmark.report.sections import sections_of
+from imcbench.benchmark.report.significance import ALPHA, paired_tests
+from imcbench.benchmark.results import runs_file
+from imcbench.benchmark.results.names import describe_params
+from imcbench.benchmark.results.schema import COLUMNS
 from imcbench.methods.tunings import read_tunings
-from imcbench.report import marks
-from imcbench.report.ranking_blocks import extent, ranking_table, seeds_per_cell
-from imcbench.report.sections import sections_of
-from imcbench.report.significance import ALPHA, paired_tests
-from imcbench.results import runs_file
-from imcbench.results.names import describe_params
-from imcbench.results.schema import COLUMNS
 from imcbench.text import markdown_safe
 from imcbench_plugins.datasets.records import downloaded, embedded, held_out
 from imcbench_plugins.methods.records import ALL_RECORDS, FAMILIES

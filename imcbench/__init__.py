@@ -25,21 +25,21 @@ from imcbench.plugin.records import (
 )
 
 if TYPE_CHECKING:
+    from imcbench.benchmark.commands.lab import Lab, Trace
+    from imcbench.benchmark.commands.reproducing import reproduce
+    from imcbench.benchmark.commands.running import run
+    from imcbench.benchmark.commands.tuning import tune
     from imcbench.clustering.cluster import cluster
-    from imcbench.commands.lab import Lab, Trace
-    from imcbench.commands.reproducing import reproduce
-    from imcbench.commands.running import run
-    from imcbench.commands.tuning import tune
     from imcbench.loading.inspection import inspect
     from imcbench.methods.authors.checking import check
 
 # Imported on first use, so that plugins and workers do not pay for pandas.
 _LAZY = {
-    "Lab": "commands.lab",
-    "Trace": "commands.lab",
-    "reproduce": "commands.reproducing",
-    "run": "commands.running",
-    "tune": "commands.tuning",
+    "Lab": "benchmark.commands.lab",
+    "Trace": "benchmark.commands.lab",
+    "reproduce": "benchmark.commands.reproducing",
+    "run": "benchmark.commands.running",
+    "tune": "benchmark.commands.tuning",
     "check": "methods.authors.checking",
     "cluster": "clustering.cluster",
     "inspect": "loading.inspection",

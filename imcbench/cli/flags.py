@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Collection
 from typing import Any
 
+from imcbench.benchmark.engine.options import FLAGS
 from imcbench.cli import reading
 from imcbench.cli.values import parse_params
-from imcbench.engine.options import FLAGS
 
 _LISTS = ("methods", "datasets", "rates", "metrics")  # these flags may be repeated
 

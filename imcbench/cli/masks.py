@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.commands.exporting import export_masks
+    from imcbench.benchmark.commands.exporting import export_masks
 
     for path in export_masks(flags.given(args)):
         print(path)

@@ -29,8 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.commands.reporting import publish, report
-    from imcbench.results.runs_file import folder_of
+    from imcbench.benchmark.commands.reporting import publish, report
+    from imcbench.benchmark.results.runs_file import folder_of
 
     folders = list(map(folder_of, args.folders))
     out = args.folder or (folders[0] if len(folders) == 1 else None)

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.commands.running import run
+    from imcbench.benchmark.commands.running import run
 
     runs = run(against=args.against, dry_run=args.dry_run, **flags.given(args))
     return int(not args.dry_run and runs["status"].isin(["failed", "timeout"]).any())

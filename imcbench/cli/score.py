@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.commands.external import score_external
+    from imcbench.benchmark.commands.external import score_external
 
     score_external(args.predictions, args.name, flags.given(args), args.against)
     return 0

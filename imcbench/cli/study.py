@@ -11,6 +11,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.commands.studies import study
+    from imcbench.benchmark.commands.studies import study
 
     return int(not study(args.name, flags.given(args)))

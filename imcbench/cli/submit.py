@@ -23,8 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.commands.submitting import Submission, submit
-    from imcbench.results.runs_file import folder_of
+    from imcbench.benchmark.commands.submitting import Submission, submit
+    from imcbench.benchmark.results.runs_file import folder_of
 
     args.folder = folder_of(args.folder)
     files = submit(Submission(**{name: vars(args)[name] for name in Submission.__annotations__}))

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from imcbench.benchmark.engine.options import FLAGS
 from imcbench.cli import flags
-from imcbench.engine.options import FLAGS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.commands.tuning import tune
+    from imcbench.benchmark.commands.tuning import tune
 
     runs = tune(trials=args.trials, dry_run=args.dry_run, **flags.given(args))
     return int(not args.dry_run and runs["status"].isin(["failed", "timeout"]).any())

@@ -10,7 +10,7 @@ from imcbench.cli import flags
 from imcbench.errors import InputError
 
 if TYPE_CHECKING:
-    from imcbench.commands.verifying import Comparison
+    from imcbench.benchmark.commands.verifying import Comparison
 
 _FLAGS = [
     "methods",
@@ -36,9 +36,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.commands.recorded import RecordedRuns
-    from imcbench.commands.verifying import DEVIATIONS, FLOOR, draw_sample, verify
-    from imcbench.report.markup import plain_table
+    from imcbench.benchmark.commands.recorded import RecordedRuns
+    from imcbench.benchmark.commands.verifying import DEVIATIONS, FLOOR, draw_sample, verify
+    from imcbench.benchmark.report.markup import plain_table
 
     draw = secrets.randbelow(10**6) if args.draw is None else args.draw
     if args.sample < 1 or not 0 <= draw < 2**32 or not (args.tolerance or 0) >= 0:

@@ -2,8 +2,8 @@ import pytest
 
 from bench import scores
 from imcbench import InputError, Method
+from imcbench.benchmark.commands.against import PublishedBoard
 from imcbench.cli import main
-from imcbench.commands.against import PublishedBoard
 from planted import planted
 
 

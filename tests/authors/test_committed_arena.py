@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import imcbench
-from imcbench.engine.job import Job
-from imcbench.engine.method_code import code_of
+from imcbench.benchmark.engine.job import Job
+from imcbench.benchmark.engine.method_code import code_of
+from imcbench.benchmark.report.ranking import is_excused
+from imcbench.benchmark.results import runs_file
 from imcbench.methods.finding import preset_params
 from imcbench.methods.search import class_arguments
-from imcbench.report.ranking import is_excused
-from imcbench.results import runs_file
 from imcbench_plugins.methods.records import ALL_RECORDS
 
 ROWS = runs_file.read(Path(__file__).parents[2] / "leaderboards/arena")

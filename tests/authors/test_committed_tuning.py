@@ -10,11 +10,11 @@ import pytest
 
 from boards import DEFAULTS
 from imcbench import Method
-from imcbench.commands.tuning import winning_trial
+from imcbench.benchmark.commands.tuning import winning_trial
+from imcbench.benchmark.results import runs_file
 from imcbench.methods.finding import preset_params
 from imcbench.methods.tunings import Tuning, add_tunings, read_tunings
 from imcbench.plugin import registry
-from imcbench.results import runs_file
 from imcbench_plugins.methods.records import ALL_RECORDS
 from imcbench_plugins.methods.records.caveats import HELD_BACK
 

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import imcbench
+from imcbench.benchmark.commands.submitting import with_entries
+from imcbench.benchmark.results import runs_file
 from imcbench.cli import main
-from imcbench.commands.submitting import with_entries
 from imcbench.plugin import registry
-from imcbench.results import runs_file
 
 MINE = """
 import numpy as np

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 
 import imcbench
 from imcbench import Dataset, InputError, Method, Suite
+from imcbench.benchmark.commands.tuning import mean_ranks
 from imcbench.cli import main
-from imcbench.commands.tuning import mean_ranks
 from imcbench.data.front import principal_components
 from imcbench.methods.finding import check_method_params, preset_params
 from imcbench.methods.search import class_arguments, trial_settings

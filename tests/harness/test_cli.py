@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 import imcbench
+from imcbench.benchmark.engine import session
 from imcbench.cli import main
-from imcbench.engine import session
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from imcbench import InputError, choose_hardware
-from imcbench.engine import backends
+from imcbench.benchmark.engine import backends
 
 
 @pytest.mark.parametrize(

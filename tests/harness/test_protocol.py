@@ -10,9 +10,9 @@ from sklearn.metrics import normalized_mutual_info_score
 
 import imcbench
 from bench import scores
+from imcbench.benchmark.engine import job
 from imcbench.cli import main
 from imcbench.data.masks import shuffled_rows
-from imcbench.engine import job
 from planted import planted
 
 SPY = """

@@ -1,4 +1,4 @@
-from imcbench.engine.workers.run_queue import RunQueue
+from imcbench.benchmark.engine.workers.run_queue import RunQueue
 
 
 def test_threads_keep_to_their_own_methods_until_none_is_free():

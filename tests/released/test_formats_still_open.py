@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import imcbench
+from imcbench.benchmark.engine import job
 from imcbench.cli import main
-from imcbench.engine import job
 
 GRID = {"methods": "thirds.py:Thirds", "datasets": "wine", "quiet": True, "jobs": 1}
 

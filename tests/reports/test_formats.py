@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from boards import awkward, grid, report
-from imcbench.report.figures import literal_text
+from imcbench.benchmark.report.figures import literal_text
 from planted import planted
 
 
@@ -69,5 +69,5 @@ def test_a_dollar_stays_text_in_any_figure():
 
 
 def test_a_plain_table_needs_no_pandas():
-    code = "import sys, imcbench.report.markup; sys.exit('pandas' in sys.modules)"
+    code = "import sys, imcbench.benchmark.report.markup; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

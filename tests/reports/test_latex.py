@@ -9,8 +9,8 @@ import pytest
 from scipy import stats
 
 from boards import awkward, grid, program, report
+from imcbench.benchmark.report.significance import seed_tests
 from imcbench.cli import main
-from imcbench.report.significance import seed_tests
 
 
 def latex(folder, rows, *flags):

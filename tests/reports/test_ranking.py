@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 from boards import grid, report, section
 from imcbench import Dataset, Method
-from imcbench.report import figures, ratings
+from imcbench.benchmark.report import figures, ratings
 
 
 def table(page, heading="Overall ranking"):

@@ -7,9 +7,9 @@ import pytest
 
 from boards import grid, report
 from imcbench import InputError
+from imcbench.benchmark.results import runs_file
+from imcbench.benchmark.results.schema import COLUMNS, RunRecord
 from imcbench.cli import main
-from imcbench.results import runs_file
-from imcbench.results.schema import COLUMNS, RunRecord
 
 ROWS = grid({"one": [0.9, 0.8], "other": [0.7, 0.6]})
 

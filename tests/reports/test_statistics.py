@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 from boards import grid, report, section
-from imcbench.report import significance
-from imcbench.report.figures import pareto_front
+from imcbench.benchmark.report import significance
+from imcbench.benchmark.report.figures import pareto_front
 
 
 def ordered(n_datasets, methods="abc"):

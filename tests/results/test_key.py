@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from imcbench.engine import method_code
-from imcbench.engine.method_code import code_hash
+from imcbench.benchmark.engine import method_code
+from imcbench.benchmark.engine.method_code import code_hash
 
 CODE = b"""
 class A:

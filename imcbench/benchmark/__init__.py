@@ -1,0 +1,1 @@
+"""The referee: commands, the engine that runs grids, their results and reports."""

@@ -1,0 +1,101 @@
+"""`--against`: the runs of a published leaderboard, which join a new method's own."""
+
+import json
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from imcbench.benchmark.engine.grid import Run
+from imcbench.benchmark.results import runs_file
+from imcbench.benchmark.results.names import describe_params
+from imcbench.benchmark.results.schema import CASE, RunRecord, Setup
+from imcbench.errors import InputError, unknown
+from imcbench.plugin import registry
+from imcbench.plugin.records import Params, Suite
+
+_MUST_AGREE = {"data_hash": "data", "n_clusters": "number of clusters", "mask_hash": "mask"}
+
+
+class PublishedBoard:
+    """The runs that ship with a suite of that name, or else those in a folder."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        shipped = {s.name: s.runs for s in registry.records(Suite).values() if s.runs}
+        self._of_suite = name in shipped
+        if self._of_suite and Path(name, runs_file.NAME).exists():
+            advice = f"For your folder of that name, write ./{name}."
+            warnings.warn(f"{name} means the published leaderboard. {advice}", stacklevel=1)
+        folder = shipped.get(name) or runs_file.folder_of(Path(name).expanduser())
+        if not folder.is_dir():
+            error = unknown("published leaderboard", name, shipped)
+            raise InputError(f"{error} A folder with a runs.csv will do too.")
+        self.folder = folder
+        self.records = [record for record in runs_file.read_existing(folder) if record.data_hash]
+
+    def complete(self, given: Params) -> dict[str, Any]:
+        """The options, with the leaderboard's own grid where they give none."""
+        given = {name: value for name, value in given.items() if value is not None}
+        if "methods" not in given:
+            raise InputError(f"Name the methods to run against {self.name} with --methods.")
+        if self._of_suite or "suite" in given:
+            return {"suite": self.name, **given}
+        flags = {"datasets": "dataset", "preset": "preset"}
+        if "masks" not in given:
+            flags |= {"masking": "masking", "rates": "rate", "seeds": "seed"}
+        for flag in flags.keys() - given.keys():
+            is_single = flag in ("masking", "preset")
+            given[flag] = self.only(flag) if is_single else self._all(flags[flag])
+        return given
+
+    def only(self, column: str) -> str:
+        """The leaderboard's one `masking` or `preset`. Among several presets, that is `fast`."""
+        values = self._all(column)
+        if column == "preset" and "fast" in values:
+            return "fast"
+        if len(values) != 1:
+            raise InputError(f"Choose with --{column}: {self.name} has {values or 'none'}.")
+        return str(values[0])
+
+    def _all(self, column: str) -> list[Any]:
+        return sorted({getattr(row, column) for row in self.records})
+
+    def rename_changed_rivals(self, runs: Sequence[Run]) -> None:
+        """A method that runs with other parameters than it has here becomes a variant."""
+        published = {(row.method, row.preset, row.dataset): row for row in self.records}
+        changes: dict[str, dict[str, Any]] = {}
+        for ours in (run.setup for run in runs):
+            if theirs := published.get((ours.method, ours.preset, ours.dataset)):
+                new, old = (json.loads(s.params or "{}") for s in (ours, theirs))
+                new["precision"], old["precision"] = ours.precision, theirs.precision
+                changed = {key: new.get(key) for key in new | old if new.get(key) != old.get(key)}
+                changes.setdefault(ours.method, {}).update({} if theirs.external else changed)
+        for run in runs:
+            if changed := changes.get(run.setup.method, {}):
+                label = re.sub(r"[^\w.+-]+", "-", describe_params(json.dumps(changed)))
+                run.setup = replace(run.setup, method=f"{run.setup.method}@{label}")
+
+    def rows_beside(self, runs: Sequence[Setup]) -> list[RunRecord]:
+        """The other methods' rows where these runs are. Data and masks must be the same."""
+        ours = {place_of(run): run for run in runs if run.data_hash}
+        methods = {run.method for run in runs}
+        rows = [row for row in self.records if place_of(row) in ours and row.method not in methods]
+        if ours and not rows:
+            raise InputError(f"{self.name} has no other method's run for {next(iter(ours))}.")
+        for column, what in _MUST_AGREE.items():
+            for row in rows:
+                if (there := getattr(row, column)) != (
+                    here := getattr(ours[place_of(row)], column)
+                ):
+                    raise InputError(
+                        f"{self.name} cannot be compared with this run: it has another {what} for "
+                        f"{place_of(row)} ({there} against {here} here)."
+                    )
+        return [replace(row, borrowed=self.name, log="", unfinished=0) for row in rows]
+
+
+def place_of(run: Setup) -> str:
+    return ", ".join(f"{name} {getattr(run, name)}" for name in [*CASE, "seed", "preset"])

@@ -1,0 +1,67 @@
+"""Brings borrowed times to this machine's scale, by refitting a few of the borrowed runs."""
+
+import math
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from imcbench.benchmark.commands.recorded import RecordedRuns
+from imcbench.benchmark.commands.verifying import IDENTICAL
+from imcbench.benchmark.engine.method_code import code_of
+from imcbench.benchmark.engine.options import Options, resolve_options
+from imcbench.benchmark.engine.session import open_session
+from imcbench.benchmark.results.merging import differences
+from imcbench.benchmark.results.schema import RunRecord
+from imcbench.plugin import registry
+from imcbench.plugin.records import Masking, Method
+
+RUNS = 3  # per processor, each of another method
+SHORTEST, LONGEST = 0.1, 5  # CPU seconds: a quicker fit is mostly noise
+
+
+def with_time_scales(rows: Sequence[RunRecord], source: Path, options: Options) -> list[RunRecord]:
+    """Each row gets the median ratio of our time to its processor's, if that can be measured.
+
+    The refits go to the store in `options.out`, so a repeated command does not wait for them.
+    """
+    scales: dict[str, float] = {}
+    for processor in {row.processor for row in rows}:
+        chosen = _refittable([row for row in rows if row.processor == processor])[:RUNS]
+        if chosen and (ratios := list(_ratios(chosen, source, options))):
+            scales[processor] = round(statistics.median(ratios), 3)
+    return [replace(row, time_scale=scales.get(row.processor)) for row in rows]
+
+
+def _refittable(rows: Sequence[RunRecord]) -> list[RunRecord]:
+    """One row per installed method, those nearest a second first. Unchanged code is preferred."""
+    methods, maskings = registry.records(Method), registry.records(Masking)
+    timed = [
+        row
+        for row in rows
+        if row.status == "ok" and row.device == "cpu" and row.masking in maskings
+        if row.base_method in methods and SHORTEST <= (row.cpu_seconds or 0) <= LONGEST
+    ]
+    nearest: dict[str, RunRecord] = {}
+    for row in sorted(timed, key=lambda row: abs(math.log(row.cpu_seconds or 1))):
+        nearest.setdefault(row.base_method, row)
+    codes = {name: code_of(methods[name].target) for name in nearest}
+    unchanged = [row for name, row in nearest.items() if row.source_hash == codes[name].source_hash]
+    return unchanged or list(nearest.values())
+
+
+def _ratios(rows: Sequence[RunRecord], source: Path, options: Options) -> Iterator[float]:
+    recorded = RecordedRuns(source, {"datasets": options.datasets, "reading": options.reading})
+    for row in rows:
+        given = recorded.options_for(row) | {"seeds": [row.seed], "out": options.out, "jobs": 1}
+        with open_session(resolve_options(given, replays=True)) as session:
+            session.execute()
+            [again] = map(session.record, session.runs)
+        # Edited code is taken to do the same work only if it gives the same scores.
+        same_scores = all(
+            abs(score - row.scores.get(name, score)) <= IDENTICAL
+            for name, score in again.scores.items()
+        )
+        is_same_work = again.status == "ok" and (same_scores or not differences(row, again))
+        if is_same_work and again.cpu_seconds and row.cpu_seconds:
+            yield again.cpu_seconds / row.cpu_seconds

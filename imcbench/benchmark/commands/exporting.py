@@ -1,0 +1,69 @@
+"""`imcbench masks`: the benchmark's masks and data, for code in other languages."""
+
+import io
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.io import savemat
+
+from imcbench.benchmark.engine.cases import Case, cases_of, find_datasets
+from imcbench.benchmark.engine.disk_cache import DiskCache
+from imcbench.benchmark.engine.grid import check_owners
+from imcbench.benchmark.engine.mask_exports import Origin, to_variables
+from imcbench.benchmark.engine.options import resolve_options
+from imcbench.errors import InputError
+from imcbench.files import check_writable, write_atomically
+from imcbench.plugin.records import Params
+
+
+def export_masks(given: Params) -> Iterator[Path]:
+    """Write each dataset without its labels, and its masks at each rate. Yields the paths."""
+    options = resolve_options(given)
+    check_writable(options.out)
+    datasets = find_datasets(options)
+    check_owners(options, datasets.values())
+    with closing(DiskCache()) as cache:
+        drawn = {source: list(cases_of(d, options, cache)) for source, d in datasets.items()}
+        if bad := next((case for cases in drawn.values() for case in cases if case.skipped), None):
+            where = f"{bad.setup.dataset} at rate {bad.setup.rate:g}"
+            raise InputError(f"There are no masks for {where}: {bad.skipped}.")
+        for source, cases in drawn.items():
+            name, views = datasets[source].name, enumerate(cases[0].views(), 1)
+            data = {f"X{v}": x for v, x in views} | {
+                "n_clusters": np.float64(cases[0].setup.n_clusters)
+            }
+            yield from _write(options.out, f"{name}_data", data)
+            for rate, alike in groupby(cases, lambda case: case.setup.rate):
+                stem = f"{name}_{options.masking}_{rate:g}"
+                yield from _write(options.out, stem, _masks(source, list(alike)))
+
+
+def _masks(source: str, cases: list[Case]) -> dict[str, Any]:
+    first = cases[0].setup
+    origin = Origin(
+        source=source,
+        dataset_params=json.loads(first.dataset_params),
+        data_hash=first.data_hash,
+        masking=first.masking,
+        masking_params=json.loads(first.masking_params),
+        rate=first.rate,
+        seeds=[case.setup.seed for case in cases],
+        mask_hashes=[case.setup.mask_hash for case in cases],
+    )
+    return to_variables(origin, cases[0].views(), [case.mask() for case in cases])
+
+
+def _write(out: Path, stem: str, variables: Mapping[str, Any]) -> Iterator[Path]:
+    """A list is a stack in the .npz file, and a cell array in the .mat file."""
+    npz, mat = io.BytesIO(), io.BytesIO()
+    np.savez_compressed(npz, **variables)
+    cells = {name: np.fromiter(v, object) for name, v in variables.items() if isinstance(v, list)}
+    savemat(mat, {**variables, **cells}, do_compression=True)
+    for suffix, content in (".npz", npz), (".mat", mat):
+        write_atomically(path := out / f"{stem}{suffix}", content.getvalue())
+        yield path

@@ -1,0 +1,134 @@
+"""`imcbench score`: labels that other code found on exported masks join a leaderboard."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from imcbench.benchmark.commands.against import PublishedBoard
+from imcbench.benchmark.commands.board import Board
+from imcbench.benchmark.engine.cases import Case, cases_of, find_datasets
+from imcbench.benchmark.engine.disk_cache import DiskCache
+from imcbench.benchmark.engine.job import Result
+from imcbench.benchmark.engine.mask_exports import Origin, origin_of
+from imcbench.benchmark.engine.options import Options, resolve_options
+from imcbench.benchmark.engine.scoring import Scorer
+from imcbench.benchmark.results.schema import Outcome, RunRecord
+from imcbench.errors import InputError, unknown
+from imcbench.files import check_writable
+from imcbench.loading.datasets import load_record
+from imcbench.loading.readers import read_predictions
+from imcbench.loading.readers.predictions import SUFFIXES
+from imcbench.methods.fitting import numbered
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Method, Params
+
+
+def score_external(path: Path, name: str, given: Params, against: str | None = None) -> None:
+    """Score a file of labels, or a folder of them, as the method `name`.
+
+    `given["masks"]` is the file of masks that they were found on, or the folder with such files.
+    """
+    published = None if against is None else PublishedBoard(against)
+    if published and "preset" not in given:
+        given = {**given, "preset": published.only("preset")}
+    board = Board(resolve_options(given).out)
+    rivals = [*board.records, *(published.records if published else [])]
+    if name in {*registry.records(Method), *(row.method for row in rivals if not row.external)}:
+        raise InputError(f"{name!r} names a method that imcbench runs. Try '{name}-external'.")
+    if not name.strip():
+        raise InputError("--name must not be empty.")
+    check_writable(board.folder)
+    rows = [
+        row
+        for labels, masks in _pairs(path, Path(given["masks"])).items()
+        for row in _scored(labels, name, {**given, "masks": str(masks)})
+    ]
+    flags = {flag: value for flag, value in {**given, "against": against}.items() if flag != "out"}
+    words = [word for flag, value in flags.items() if value for word in (f"--{flag}", str(value))]
+    command = shlex.join(["imcbench", "score", str(path), "--name", name, *words])
+    borrowed = published.rows_beside(rows) if published else []
+    board.add([replace(row, command=command) for row in [*borrowed, *rows]])
+    board.print_tables(rows)
+    board.announce_changes()
+
+
+def _pairs(labels: Path, masks: Path) -> dict[Path, Path]:
+    """Each file of labels with its file of masks. In folders, the two have the same name."""
+    if not masks.is_dir():
+        if labels.is_dir():
+            raise InputError(f"{labels} is a folder, so --masks must name the folder of masks.")
+        return {labels: masks}
+    files = sorted(labels.iterdir()) if labels.is_dir() else [labels]
+    exports = {p.stem: p for suffix in ("mat", "npz") for p in masks.glob(f"*.{suffix}")}
+    exports = {stem: path for stem, path in exports.items() if not stem.endswith("_data")}
+    if labels.is_dir() and labels.samefile(masks):
+        raise InputError(f"Keep the labels in another folder than the masks, {masks}.")
+    found: dict[str, Path] = {}
+    for file in files:
+        name = file.name.removesuffix(".gz")
+        if name.startswith((".", "~$")) or Path(name).suffix.lower() not in SUFFIXES:
+            continue
+        if (stem := Path(name).stem) not in exports:
+            raise InputError(
+                f"{file} is not named after its masks. {unknown('masks', stem, exports)}"
+            )
+        if found.setdefault(stem, file) != file:
+            raise InputError(f"{found[stem]} and {file} are both labels for {stem}. Keep one.")
+    if not found:
+        raise InputError(f"There is no file of labels in {labels}.")
+    return {file: exports[stem] for stem, file in found.items()}
+
+
+def _scored(path: Path, name: str, given: Params) -> Iterator[RunRecord]:
+    origin = origin_of(given["masks"])
+    if origin is None:
+        raise InputError(f"{given['masks']} was not written by `imcbench masks`: it has no hashes.")
+    options = resolve_options({"datasets": [origin.source], **given})
+    datasets, scorer = list(find_datasets(options).values()), Scorer(options.metrics)
+    if len(datasets) > 1:
+        raise InputError(
+            "--datasets takes one file here: the data of these masks, if it has moved."
+        )
+    data = load_record(dataset := datasets[0], **origin.dataset_params)
+    if data.labels is None:
+        raise InputError(f"{dataset.name} has no labels to score against.")
+    with closing(DiskCache()) as cache:
+        cases = _verified_cases(dataset, origin, options, cache)
+        found = read_predictions(path, data, [case.setup.seed for case in cases])
+        if found.mask_hashes not in (None, [c.setup.mask_hash for c in cases], origin.mask_hashes):
+            raise InputError(f"The mask_hashes in {path} are not those of {options.masks}.")
+        for i, (case, labels) in enumerate(zip(cases, found.labels, strict=True)):
+            scores, message = scorer.score(numbered(data.labels), case, Result("ok", labels=labels))
+            setup = replace(
+                case.setup, method=name, base_method=name, preset=options.preset, external=True
+            )
+            outcome = Outcome(
+                status="ok",
+                scores=scores,
+                message=message,
+                clusters_found=int(labels.max()) + 1,
+                seconds=None if found.seconds is None else float(found.seconds[i]),
+            )
+            yield RunRecord.of(setup, outcome, metrics=scorer.column)
+
+
+def _verified_cases(
+    dataset: Dataset, origin: Origin, options: Options, cache: DiskCache
+) -> list[Case]:
+    """The file's cases, which must be the ones that the benchmark draws."""
+    params = {dataset.name: origin.dataset_params}
+    in_file = list(cases_of(dataset, replace(options, params=params), cache))
+    drawing = replace(
+        options,
+        masks=None,
+        masking=origin.masking,
+        rates=[origin.rate],
+        seeds=[case.setup.seed for case in in_file],
+        params=params | {origin.masking: origin.masking_params},
+    )
+    for case, drawn in zip(in_file, cases_of(dataset, drawing, cache), strict=True):
+        if case.skipped or case.setup.mask_hash != drawn.setup.mask_hash:
+            raise InputError(f"The masks in {options.masks} are not the benchmark's.")
+    return in_file

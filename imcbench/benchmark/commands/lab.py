@@ -1,0 +1,176 @@
+"""What a study works with: runs through the store, and traces of their training."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from imcbench.benchmark.engine.cases import find_datasets
+from imcbench.benchmark.engine.grid import Run, check_owners
+from imcbench.benchmark.engine.job import Result
+from imcbench.benchmark.engine.options import resolve_options
+from imcbench.benchmark.engine.scoring import Scorer
+from imcbench.benchmark.engine.session import Session, open_session
+from imcbench.benchmark.engine.unfair import Unfairness
+from imcbench.benchmark.results.runs_file import to_frame
+from imcbench.benchmark.results.schema import BROKEN
+from imcbench.data.container import MultiViewData
+from imcbench.data.masks import erase
+from imcbench.data.views import Array, Views
+from imcbench.errors import InputError
+from imcbench.loading.datasets import load_record
+from imcbench.methods.finding import find_methods
+from imcbench.plugin import registry
+from imcbench.plugin.records import Metric, Params
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trace:
+    """What one run showed of itself, in the dataset's row order.
+
+    Attributes:
+        run: its row of `Lab.runs`.
+        data, masked: the whole dataset, and the views with the hidden values erased.
+        history: per snapshot, the `step`, the method's losses and the harness's scores.
+        embeddings: the representation at each step.
+        recovered: the views with the method's values in the gaps, in the data's own units.
+    """
+
+    run: Mapping[str, Any]
+    data: MultiViewData
+    masked: Sequence[Array]
+    history: pd.DataFrame
+    embeddings: Mapping[int, Array]
+    recovered: Sequence[Array]
+
+
+class Lab:
+    """Runs grids for a study. Results go to the store, and never to a leaderboard.
+
+    Args:
+        options: those of `imcbench.run`. The ones given to a call come on top of them.
+
+    Attributes:
+        seeds, metrics: those that the options ask for.
+        percentages: those of the metrics that tables and figures show as percentages.
+        problems: a message for each run so far that failed or timed out.
+
+    Example:
+        >>> lab = Lab(methods="knn-kmeans", datasets="wine", rates=0.5, seeds=1)
+        >>> runs = lab.sweep([{"knn-kmeans": {"n_neighbors": n}} for n in (1, 9)])
+        >>> runs[["setting", "status"]].values.tolist()
+        [[0, 'ok'], [1, 'ok']]
+    """
+
+    def __init__(self, **options: Any) -> None:
+        self._options = options
+        resolved = resolve_options(options)
+        self.seeds, self.metrics = resolved.seeds, Scorer(resolved.metrics).shown
+        self.percentages = [name for name in self.metrics if registry.find(Metric, name).percent]
+        self.problems: list[str] = []
+
+    def runs(self, *, dry_run: bool = False, **options: Any) -> pd.DataFrame:
+        """The runs of a grid, as `imcbench.run` returns them. A `dry_run` only checks the grid."""
+        with self._session(options, dry_run=dry_run) as session:
+            return to_frame(list(map(session.record, session.runs)))
+
+    def unfair_runs(
+        self,
+        *,
+        prepare: Callable[[Views, Views], Views] | None = None,
+        sorted_by_class: bool = False,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """The runs of a grid that breaks the protocol, to measure what that does to scores.
+
+        Args:
+            prepare: takes the whole views and the masked ones, and returns views of those shapes.
+                They are masked, and the method gets them.
+            sorted_by_class: the method gets the rows in the order of their classes.
+        """
+        with self._session(options, unfairness=Unfairness(prepare, sorted_by_class)) as session:
+            return to_frame(list(map(session.record, session.runs)))
+
+    def sweep(self, settings: Sequence[Mapping[str, Params]]) -> pd.DataFrame:
+        """The runs of one grid with a variant of each method per setting, `{METHOD: {KEY: VALUE}}`.
+
+        The column `method` has the method's own name, and `setting` the index into `settings`.
+        """
+        options = resolve_options(self._options)
+        methods, indices = find_methods(options.methods), range(len(settings))
+        for setting in settings:
+            check_owners(replace(options, params=setting), methods.values())
+        runs = self.runs(
+            methods=[f"{spec}@{i}" for spec in methods for i in indices],
+            params={f"{name}@{i}": own for i in indices for name, own in settings[i].items()},
+        )
+        names = runs["method"].str.extract(r"(.*)@(\d+)(@auto)?$").fillna("")
+        runs = runs.assign(method=names[0] + names[2], setting=names[1].astype(int))
+        return runs.sort_values("setting", kind="stable", ignore_index=True)
+
+    def traces(self, keep: str, **options: Any) -> list[Trace]:
+        """The traces of a grid's finished runs.
+
+        Args:
+            keep: `snapshots`, for methods that take a `callback`; `embeddings`, for those too, or
+                else the final `embedding_` alone; or `recovered`, for those with `recover` or
+                `completed_`.
+        """
+        with self._session(options, keep) as session:
+            records = list(map(session.record, session.runs))
+            finished = (
+                run for run, r in zip(session.runs, records, strict=True) if r.status == "ok"
+            )
+            traces = [_trace(session, run) for run in finished]
+        if not (traces := [trace for trace in traces if trace.recovered or keep != "recovered"]):
+            cause = records[0].message or "gives no recovered views"
+            raise InputError(f"No run has a trace. {records[0].method}: {cause}.")
+        return traces
+
+    @contextmanager
+    def _session(
+        self,
+        options: Params,
+        keep: str = "",
+        dry_run: bool = False,
+        unfairness: Unfairness | None = None,
+    ) -> Iterator[Session]:
+        resolved = resolve_options(layered(self._options, options))
+        with open_session(resolved, keep=keep, unfairness=unfairness) as session:
+            if not dry_run:
+                session.execute()
+                broken = (r for r in map(session.record, session.runs) if r.status in BROKEN)
+                self.problems += [f"{r.method} {r.status}: {r.message}" for r in broken]
+            yield session
+
+
+def layered(below: Params, above: Params) -> dict[str, Any]:
+    """Options on top of others. Parameters are merged key by key."""
+    params = {name: dict(values) for name, values in (below.get("params") or {}).items()}
+    for name, values in (above.get("params") or {}).items():
+        params.setdefault(name, {}).update(values)
+    return {**below, **above, "params": params}
+
+
+def _trace(session: Session, run: Run) -> Trace:
+    result, classes = session.result(run), run.case.classes()
+    [dataset] = (d for d in find_datasets(session.options).values() if d.name == run.setup.dataset)
+    history, embeddings = [dict(losses) for losses in result.losses], {}
+    for i, snapshot in enumerate(history):
+        if f"embedding{i}" in result.arrays:
+            embeddings[int(snapshot["step"])] = result.arrays[f"embedding{i}"]
+        if classes is not None and f"labels{i}" in result.arrays:
+            labelled = Result("ok", labels=result.arrays[f"labels{i}"])
+            scores = session.scorer.score(classes, run.case, labelled)[0]
+            snapshot |= {name: scores[name] for name in session.scorer.shown if name in scores}
+    return Trace(
+        run=dict(to_frame([session.record(run)]).iloc[0]),
+        data=load_record(dataset, **json.loads(run.setup.dataset_params)),
+        masked=erase(run.case.views(), run.case.mask()),
+        history=pd.DataFrame(history),
+        embeddings=embeddings,
+        recovered=result.recovered,
+    )

@@ -1,0 +1,206 @@
+"""`imcbench.tune`: the same number of trials for every method, and the setting that wins."""
+
+import json
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tabulate import tabulate
+
+from imcbench.benchmark.commands.board import Board
+from imcbench.benchmark.commands.dry_run import describe_plan
+from imcbench.benchmark.commands.lab import layered
+from imcbench.benchmark.commands.running import execute, records_of
+from imcbench.benchmark.engine.cases import find_datasets
+from imcbench.benchmark.engine.command_line import flags_of
+from imcbench.benchmark.engine.grid import check_owners
+from imcbench.benchmark.engine.options import Options, resolve_options
+from imcbench.benchmark.engine.session import open_session
+from imcbench.benchmark.results.names import describe_params
+from imcbench.benchmark.results.runs_file import to_frame
+from imcbench.benchmark.results.schema import BROKEN, CASE, RunRecord, parse_metrics
+from imcbench.errors import InputError
+from imcbench.files import check_writable
+from imcbench.methods.finding import check_method_params, find_methods, preset_params
+from imcbench.methods.search import checked_space, trial_settings
+from imcbench.methods.tunings import FILE, Tuning, add_tunings, read_tunings
+from imcbench.plugin import registry
+from imcbench.plugin.records import Method, Params, Suite
+
+EQUAL_TRIALS, MAX_TRIALS = 16, 1000
+TRIALS = "trials"  # the folder of their runs
+_TRIAL = r"^(?P<name>.*)@trial(?P<trial>\d+)(?:@auto)?$"
+
+
+def tune(
+    *, trials: int = EQUAL_TRIALS, dry_run: bool = False, quiet: bool = False, **options: Any
+) -> pd.DataFrame:
+    """Try settings from each method's search space, and keep the best as its preset `tuned`.
+
+    The winners go to `tuned.toml` in the folder `out`, and the runs to `trials` inside it.
+
+    Args:
+        trials: per method. A space with fewer settings is tried in full.
+        dry_run, quiet, options: as for `imcbench.run`. The default suite is the one for tuning.
+
+    Returns:
+        A row per run, with the columns of runs.csv. Trial 3 of `m` is the variant `m@trial3`.
+
+    Example:
+        >>> runs = tune(methods="knn-kmeans", datasets="wine", trials=2, out="mine", quiet=True)
+        >>> runs[["method", "params"]].values.tolist()
+        [['knn-kmeans@trial1', '{"front": "none"}'], ['knn-kmeans@trial2', '{"front": "pca"}']]
+    """
+    asked = _resolved(options, trials)
+    methods = find_methods(asked.methods)
+    settings = _all_settings(asked, methods, trials)
+    untuned = [method.name for method in methods.values() if method.search is None]
+    asked = replace(asked, params={n: v for n, v in asked.params.items() if n not in untuned})
+    grid = _grid(asked, methods, settings)
+    board = Board(grid.out, has_pages=False)
+    flags = flags_of(asked, methods=",".join(settings), preset=None, clusters=None)
+    command = shlex.join(["imcbench", "tune", *flags, "--trials", str(trials)])
+    with open_session(grid, board.records) as session:
+        if unlabelled := [run.setup.dataset for run in session.runs if run.reference]:
+            raise InputError(f"Tuning needs labels, and {unlabelled[0]} has none.")
+        if dry_run:
+            if not quiet:
+                print(
+                    describe_plan(session, label=lambda trial: re.sub(_TRIAL, r"\g<name>", trial))
+                )
+            return to_frame(records_of(session, command))
+        runs = to_frame(execute(session, board, command))
+    board.announce_changes()
+    if asked.shard[1] > 1:
+        summary = "When all shards are done, run this command without --shard to choose settings."
+    else:
+        by_name = {methods[spec].name: each for spec, each in settings.items()}
+        summary = _choose(runs, by_name, asked) + (
+            f"\nWithout a search space, so run as they are: {', '.join(untuned)}." * bool(untuned)
+        )
+    if not quiet:
+        print(summary)
+    return runs
+
+
+def planned_trials(spec: str, out: Path) -> list[RunRecord]:
+    """The runs that `imcbench tune` makes of one method when no other flag is given."""
+    asked = _resolved({"methods": [spec], "out": out}, EQUAL_TRIALS)
+    methods = find_methods(asked.methods)
+    with open_session(
+        _grid(asked, methods, _all_settings(asked, methods, EQUAL_TRIALS))
+    ) as session:
+        return list(map(session.record, session.runs))
+
+
+def winning_trial(trials: Sequence[RunRecord]) -> str:
+    """The `common_params` of the best among one method's trials, or nothing if none has a score."""
+    runs = to_frame(trials)
+    runs["trial"] = runs["method"].str.extract(_TRIAL)["trial"].astype(int)
+    if (ranks := mean_ranks(runs)).empty:
+        return ""
+    return str(runs["common_params"][runs["trial"] == _best(ranks)].iloc[0])
+
+
+def mean_ranks(runs: pd.DataFrame) -> pd.Series:
+    """Each trial's rank among one method's, averaged over cases, seeds and metrics.
+
+    Equal scores share their ranks, and a trial without a score takes the last.
+    """
+    ranks = []
+    for metric in parse_metrics(runs["metrics"]).values():
+        if metric.ranked and metric.shown and metric.name in runs:
+            scores = runs.pivot(index=[*CASE, "seed"], columns="trial", values=metric.name)
+            ranked = scores.round(6).rank(axis=1, ascending=not metric.higher_is_better)
+            ranks.append(ranked.dropna(how="all").fillna(scores.shape[1]))
+    return pd.concat(ranks).mean().dropna() if ranks else pd.Series()
+
+
+def _best(ranks: pd.Series) -> int:
+    """A tie goes to the earlier trial."""
+    return int(ranks.index[int(ranks.round(9).argmin())])
+
+
+def _resolved(given: Params, trials: int) -> Options:
+    if not (isinstance(trials, int) and 1 <= trials <= MAX_TRIALS):
+        raise InputError(f"--trials takes a count from 1 to {MAX_TRIALS}; got {trials!r}.")
+    suites = [suite.name for suite in registry.records(Suite).values() if suite.for_tuning]
+    options = resolve_options({**given, "suite": given.get("suite") or next(iter(suites), None)})
+    if options.preset != "fast":
+        raise InputError(f"Tuning starts from preset fast, not {options.preset}.")
+    check_writable(options.out)
+    read_tunings(options.out)  # a damaged file should show now, not after the trials
+    return options
+
+
+def _all_settings(
+    asked: Options, methods: dict[str, Method], trials: int
+) -> dict[str, list[dict[str, Any]]]:
+    check_owners(asked, [*methods.values(), *find_datasets(asked).values()])
+    if not (searched := {s: m for s, m in methods.items() if m.search is not None}):
+        raise InputError(
+            "None of these methods has a search space. Give its record or its class "
+            'one, such as search = {"alpha": [0.1, 1, 10]}.'
+        )
+    return {spec: _settings(method, asked, trials) for spec, method in searched.items()}
+
+
+def _settings(method: Method, options: Options, trials: int) -> list[dict[str, Any]]:
+    """What the user gave holds in every trial, and is not searched."""
+    given = options.params_of(method.name)
+    space = checked_space(method)
+    for name, values in space.items():
+        for value in values:
+            try:
+                check_method_params(method, "fast", {**given, name: value})
+                json.dumps(value)
+            except (InputError, TypeError) as error:
+                raise InputError(f"Mend the search space of {method.name}. {error}") from error
+    free = replace(method, search={name: space[name] for name in space if name not in given})
+    settings = trial_settings(free, {**preset_params(method, "fast"), **given}, trials)
+    distinct = {repr(sorted((each | given).items())): each | given for each in settings}
+    return list(distinct.values())
+
+
+def _grid(
+    asked: Options, methods: dict[str, Method], settings: dict[str, list[dict[str, Any]]]
+) -> Options:
+    """One grid with a variant per trial, in the folder `trials`."""
+    variants = {
+        f"{spec}@trial{number}": (f"{methods[spec].name}@trial{number}", setting)
+        for spec in settings
+        for number, setting in enumerate(settings[spec], 1)
+    }
+    trials = {"methods": list(variants), "params": dict(variants.values())}
+    return resolve_options(
+        layered({**asked.given, "params": asked.params}, trials) | {"out": asked.out / TRIALS}
+    )
+
+
+def _choose(runs: pd.DataFrame, settings: dict[str, list[dict[str, Any]]], asked: Options) -> str:
+    """Write each method's winner, and return a table of them."""
+    names = runs["method"].str.extract(_TRIAL)
+    tunings, rows = {}, []
+    for name, own in runs.assign(trial=names["trial"].astype(int)).groupby(names["name"]):
+        tried, broken = settings[str(name)], own["status"].isin(BROKEN).sum()
+        if (ranks := mean_ranks(own)).empty:
+            rows.append([name, len(tried), broken, "", "", "", f"none: {own['message'].iloc[0]}"])
+            continue
+        best = _best(ranks)
+        datasets = sorted(own.loc[own["status"] == "ok", "dataset"].unique())
+        tunings[str(name)] = Tuning(best, len(tried), datasets, tried[best - 1])
+        setting = describe_params(json.dumps(tried[best - 1]))
+        rows.append(
+            [name, len(tried), broken, best, f"{ranks[best]:.2f}", f"{ranks[1]:.2f}", setting]
+        )
+    header = ["Method", "Trials", "Broken runs", "Best", "Mean rank", "Default's", "Setting"]
+    table = tabulate(rows, header, disable_numparse=True)
+    if not tunings:
+        return f"{table}\n\nNo trial has a score, so nothing was chosen."
+    add_tunings(asked.out, tunings)
+    command = shlex.join(["imcbench", "run", "--preset", "tuned", "--out", str(asked.out)])
+    return f"{table}\n\nWrote {asked.out / FILE}. Use it with: {command}"

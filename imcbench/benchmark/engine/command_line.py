@@ -1,0 +1,88 @@
+"""The command that repeats a grid, and whether a leaderboard has all the rows of its commands."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from itertools import pairwise, product
+from pathlib import Path
+from typing import Any
+
+from imcbench.benchmark.engine import option_values as parse
+from imcbench.benchmark.engine.grid import Run
+from imcbench.benchmark.engine.hashes import canonical
+from imcbench.benchmark.engine.options import FLAGS, Options
+from imcbench.benchmark.results.schema import RunRecord
+from imcbench.methods.finding import find_methods
+
+_NOT_REPEATED = ["device", "jobs", "shard", "scheduler", "refit", "debug", "out"]
+_NESTED = ["params", "reading"]
+
+
+def command_for(options: Options, runs: Sequence[Run], against: str | None) -> str:
+    """It spells out the suite's grid, and leaves out where and how fast the grid ran."""
+    precisions = {run.setup.precision for run in runs} - {"native"}
+    precision = precisions.pop() if len(precisions) == 1 else None
+    return shlex.join(["imcbench", "run", *flags_of(options, precision=precision, against=against)])
+
+
+def flags_of(options: Options, **changes: str | None) -> list[str]:
+    """The words that give these options. A flag that is changed to None is left out."""
+    drawn = not options.masks
+    flags: dict[str, Any] = {
+        n: getattr(options, n) for n in FLAGS if n not in _NOT_REPEATED + _NESTED
+    }
+    flags |= {name: options.given.get(name) for name in ("suite", "memory")}
+    flags |= {
+        "methods": list(find_methods(options.methods)),
+        "masking": drawn and options.masking,
+        "rates": drawn and [f"{rate:.15g}" for rate in options.rates],
+        "seeds": (drawn or "seeds" in options.given) and _seeds(options.seeds),
+        "timeout": options.timeout and f"{options.timeout:g}",
+        "cpu_limit": options.cpu_limit and f"{options.cpu_limit:g}",
+        **changes,
+        **options.reading,
+    }
+    words = []
+    for name, value in flags.items():
+        flag = f"--{name.replace('_', '-')}"
+        if value is True:
+            words.append(flag)
+        elif value:
+            words += [flag, ",".join(map(str, value)) if isinstance(value, list) else str(value)]
+    for name, values in json.loads(canonical(options.params)).items():
+        for key, value in values.items():
+            words += ["--param", f"{name}.{key}={json.dumps(value, separators=(',', ':'))}"]
+    return words
+
+
+def is_partial(records: Sequence[RunRecord]) -> bool:
+    """Whether a command was stopped, and no other has made the rows that it left to do."""
+    stopped = {record.command for record in records if record.unfinished}
+    present = {record.name for record in records}
+    return not all(_has_all_rows(present, command) for command in stopped)
+
+
+def _has_all_rows(present: set[tuple[Any, ...]], command: str) -> bool:
+    try:
+        flags = dict(pairwise(shlex.split(command)))
+        rates, seeds = parse.rates(flags["--rates"]), parse.seeds(flags["--seeds"])
+        masking, preset = [flags["--masking"]], [flags["--preset"]]
+        # A path or a target names its rows by its last part.
+        datasets = [{d, Path(d).name, Path(d).stem} for d in flags["--datasets"].split(",")]
+        methods = [
+            {m, m.rpartition(":")[2], Path(m).name.replace(".toml", "")}
+            for m in flags["--methods"].split(",")
+        ]
+    except (KeyError, ValueError):
+        return False  # the command does not spell out its grid, as with --masks
+    return all(
+        present.intersection(product(dataset, masking, [rate], [seed], method, preset))
+        for dataset, rate, seed, method in product(datasets, rates, seeds, methods)
+    )
+
+
+def _seeds(seeds: list[int]) -> str:
+    first, last = seeds[0], seeds[-1]
+    if len(seeds) != last - first + 1 or seeds != sorted(seeds):
+        return ",".join(map(str, seeds))
+    return str(len(seeds)) if first == 0 else f"{first}-{last}"

@@ -1,0 +1,95 @@
+"""What goes to a worker, what comes back, and the key under which that is stored."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from imcbench.benchmark.engine.hashes import canonical
+from imcbench.benchmark.engine.method_code import MethodCode
+from imcbench.benchmark.results.schema import BROKEN, Status
+from imcbench.data.views import Array
+from imcbench.plugin.records import Method
+
+PROTOCOL = 1  # of shuffling, scaling, filling and the front; raising it reruns everything
+CPU_LIMIT_EXCEEDED = "exceeded the CPU limit"  # how the message of such a time-out starts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """One fit. It holds no label and no name of a dataset.
+
+    Attributes:
+        params: the arguments of the method's class, but for the device.
+        components: how many the front keeps of each view, or 0 for no front.
+        device: that of a method which takes one.
+        code: the worker must run this very code.
+        trace: what to keep of the training: `snapshots` of labels, or `embeddings` too.
+        outputs: what to bring back if the method has it: `embedding` or `recovered`.
+    """
+
+    method: Method
+    params: dict[str, Any]
+    device: str | None
+    code: MethodCode
+    components: int = 0
+    trace: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+
+    @property
+    def device_kind(self) -> str:
+        return (self.device or "cpu").partition(":")[0]
+
+    def keys(self, data_hash: str, mask_hash: str) -> tuple[str, str]:
+        """The key of this fit, and the key that version 0.1 gave it."""
+
+        def key(code_hash: str, *device: str) -> str:
+            method = self.method
+            code = [method.target.rpartition(":")[2], code_hash, method.scaled, method.gaps]
+            parts = [PROTOCOL, data_hash, mask_hash, code, self.params, self.trace, *device]
+            parts += [self.components] if self.components else []
+            return hashlib.sha256(canonical(parts).encode()).hexdigest()[:24]
+
+        return key(self.code.source_hash, self.device_kind), key(self.code.text_hash)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Seconds and bytes that one fit may take, and where it may run."""
+
+    timeout: float | None = None
+    memory: int | None = None
+    device: str = "auto"
+    cpu_limit: float | None = None
+
+
+@dataclass
+class Result:
+    """What a job gave. The store keeps it, with labels and arrays in the dataset's row order."""
+
+    status: Status
+    message: str = ""
+    labels: Array | None = None
+    seconds: float | None = None
+    cpu_seconds: float | None = None
+    peak_memory_mb: float | None = None
+    timeout: float | None = None
+    exit_code: int | None = None  # of a worker that died; minus the signal, if one killed it
+    device: str = ""
+    processor: str = ""
+    versions: dict[str, str] = field(default_factory=dict)
+    imports: dict[str, str] = field(default_factory=dict)
+    diagnostics: dict[str, float] = field(default_factory=dict)
+    losses: list[dict[str, float]] = field(default_factory=list)
+    traceback: str = ""
+    output: str = ""
+    scores: dict[str, float] = field(default_factory=dict)
+    outputs: list[str] = field(default_factory=list)  # those that the job asked for
+    arrays: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def broke(self) -> bool:
+        return self.status in BROKEN
+
+    @property
+    def recovered(self) -> list[Array]:
+        return [array for name, array in self.arrays.items() if name.startswith("recovered")]

@@ -1,0 +1,118 @@
+"""Masks in files: the benchmark's own exports, and the folds that papers publish."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from imcbench.benchmark.engine.hashes import canonical, mask_hash
+from imcbench.benchmark.engine.options import Options
+from imcbench.benchmark.results.schema import FORMAT, Setup, check_format
+from imcbench.data.container import MultiViewData
+from imcbench.data.masks import Mask, as_mask, erase
+from imcbench.data.views import Array, Views, presence
+from imcbench.errors import InputError
+from imcbench.loading.readers import read_masks, read_variables
+
+_ORIGIN = "imcbench"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """How exported masks were drawn. `source` is the dataset's name or path."""
+
+    source: str
+    dataset_params: dict[str, Any]
+    data_hash: str
+    masking: str
+    masking_params: dict[str, Any]
+    rate: float
+    seeds: list[int]
+    mask_hashes: list[str]
+    format: int = FORMAT
+
+
+def to_variables(origin: Origin, views: Views, masks: Sequence[Mask]) -> dict[str, Any]:
+    """What an export holds. `folds` and `entries` have one matrix per seed, with 1 for observed."""
+    variables: dict[str, Any] = {
+        "folds": [presence(erase(views, mask)).astype(float) for mask in masks],
+        "seeds": np.array(origin.seeds),
+        "mask_hashes": np.array(origin.mask_hashes),
+        _ORIGIN: np.array(canonical(asdict(origin))),
+    }
+    rows_suffice = (
+        mask_hash(as_mask(views, list(fold.T == 0), "an export")) == expected
+        for fold, expected in zip(variables["folds"], origin.mask_hashes, strict=True)
+    )
+    if not all(rows_suffice):
+        variables["entries"] = [~np.isnan(np.hstack(erase(views, mask))) for mask in masks]
+    return variables
+
+
+def origin_of(path: str | Path) -> Origin | None:
+    """None unless `imcbench masks` wrote the file."""
+    if (text := read_variables(path).get(_ORIGIN)) is None:
+        return None
+    try:
+        fields = json.loads(text.item())
+        check_format(fields["format"], Path(path))
+        return Origin(**fields)
+    except InputError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"In {path}, the variable {_ORIGIN!r} is damaged: {error}") from error
+
+
+def masks_in_file(
+    options: Options, data: MultiViewData, setup: Setup
+) -> Iterator[tuple[Setup, list[Array]]]:
+    """For each seed, the setup under its mask, and the flags of what to hide."""
+    path = Path(str(options.masks))
+    if origin := origin_of(path):
+        folds = dict(zip(origin.seeds, _exported(path, origin, data, setup.data_hash), strict=True))
+        masking, params, rate = origin.masking, origin.masking_params, origin.rate
+    else:
+        folds = dict(enumerate(read_masks(path, data, options.mask_variable)))
+        masking, params, rate = f"file:{path.stem}", {}, _share_hidden(list(folds.values()))
+    seeds = options.seeds if "seeds" in options.given else list(folds)
+    if not origin and "seeds" not in options.given:
+        seeds = seeds[: len(options.seeds)]
+    if absent := set(seeds) - folds.keys():
+        raise InputError(
+            f"{path} has masks for the seeds {list(folds)}, and none for {min(absent)}."
+        )
+    setup = replace(setup, masking=masking, masking_params=canonical(params), rate=rate)
+    yield from ((replace(setup, seed=seed), folds[seed]) for seed in seeds)
+
+
+def _exported(path: Path, origin: Origin, data: MultiViewData, data_hash: str) -> list[Mask]:
+    if data_hash != origin.data_hash:
+        raise InputError(
+            f"{path} was drawn for other data: {origin.source} with hash {origin.data_hash}, "
+            f"where this has {data_hash}."
+        )
+    variables = read_variables(path)
+    by_entry = "entries" in variables
+    widths = data.view_dims if by_entry else [1] * len(data.views)
+    matrices = [np.asarray(m) for m in variables.get("entries" if by_entry else "folds", [])]
+    masks = [
+        [(part == 0) & ~np.isnan(view) for part, view in zip(parts, data.views, strict=True)]
+        for matrix in matrices
+        if matrix.shape == (data.n_samples, sum(widths))
+        for parts in [np.hsplit(matrix, np.cumsum(widths)[:-1])]
+    ]
+    if [mask_hash(mask) for mask in masks] != origin.mask_hashes:
+        raise InputError(f"The masks in {path} do not match their hashes. Export them again.")
+    return masks
+
+
+def _share_hidden(folds: list[list[Array]]) -> float:
+    """The rate in the sense of masking `view` if whole views are hidden, and else of `entry`."""
+    shares = [
+        np.any(fold, axis=0).mean() if fold[0].ndim == 1 else np.hstack(fold).mean()
+        for fold in folds
+    ]
+    return round(float(np.mean(shares)), 2)

@@ -1,0 +1,194 @@
+"""A grid from start to end: reuse what is known, fit the rest, and make a record of each run."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from imcbench.benchmark.engine.backends import results_of
+from imcbench.benchmark.engine.disk_cache import DiskCache
+from imcbench.benchmark.engine.grid import Run, plan
+from imcbench.benchmark.engine.hashes import canonical, digest
+from imcbench.benchmark.engine.job import CPU_LIMIT_EXCEEDED, Result
+from imcbench.benchmark.engine.machine import describe_versions
+from imcbench.benchmark.engine.options import Options
+from imcbench.benchmark.engine.progress import Forecast, progress_bar
+from imcbench.benchmark.engine.scoring import Scorer
+from imcbench.benchmark.engine.store import Store
+from imcbench.benchmark.engine.unfair import Unfairness
+from imcbench.benchmark.results.schema import UNEXCUSED, Outcome, RunRecord
+from imcbench.errors import InputError
+
+
+@contextmanager
+def open_session(
+    options: Options,
+    earlier: Sequence[RunRecord] = (),
+    published: Sequence[RunRecord] = (),
+    keep: str = "",
+    unfairness: Unfairness | None = None,
+) -> Iterator["Session"]:
+    """Plan a grid. Nothing is written until `execute`.
+
+    Args:
+        earlier: the rows of the folder's runs.csv, which are reused like stored results.
+        published: rows that the runs will be compared with.
+        keep: what a study needs of each fit, as for `Lab.traces`.
+        unfairness: how a study breaks the protocol.
+    """
+    if sys.platform == "win32":
+        raise InputError("imcbench cannot run a benchmark on Windows itself. Use WSL.")
+    scorer = Scorer(options.metrics)
+    # A method goes on in the precision of its rows, whatever `auto` would choose on this machine.
+    rows = (row for row in [*published, *earlier] if row.preset == options.preset)
+    precisions = {row.method: row.precision for row in rows if row.precision not in ("", "native")}
+    trace = (keep,) if keep in ("snapshots", "embeddings") else ()
+    outputs = tuple({*scorer.outputs, keep} & {"embedding", "recovered"})
+    with closing(DiskCache()) as cache, tempfile.TemporaryDirectory() as scratch:
+        runs = plan(options, cache, precisions, trace, outputs, unfairness)
+        # A debugger may have changed a fit, so its result is not kept for later.
+        store = Store(Path(scratch) if options.debug else options.out)
+        yield Session(options, runs, scorer, store, earlier)
+
+
+class Session:
+    """`pending` has a run for each fit that is still to do. Runs with one key share a fit."""
+
+    def __init__(
+        self,
+        options: Options,
+        runs: list[Run],
+        scorer: Scorer,
+        store: Store,
+        earlier: Sequence[RunRecord],
+    ) -> None:
+        self.options, self.runs, self.scorer, self.store = options, runs, scorer, store
+        self.forecast = Forecast(earlier)
+        # Both are by key. On data without labels, a fit's outcome still lacks its scores.
+        self._fitted: dict[str, Outcome] = {}
+        self._scored: dict[str, Outcome] = {}
+        rows: dict[str, list[RunRecord]] = {}
+        for row in earlier:
+            rows.setdefault(_store_key(row), []).append(row)
+        pending: dict[str, Run] = {}
+        for run in (run for run in runs if not run.skipped):
+            fits = list(filter(None, [run.reference, run]))
+            stored = list(map(self._reuse_stored, fits))
+            # A finished row of runs.csv is better than a stored time-out.
+            if not (all(o and o.status != "timeout" for o in stored) or self._reuse_row(run, rows)):
+                pending |= {fit.key: fit for fit in fits if fit.key not in self._fitted}
+        self.pending = list(pending.values())
+
+    def execute(self, after_each: Callable[[], object] = lambda: None) -> None:
+        if not self.pending:
+            return
+        with (
+            closing(results_of(self.pending, self.options)) as results,
+            progress_bar(self.pending, self.forecast, self.options) as advance,
+        ):
+            for run, result in results:
+                outcome = self._outcome(run, run.key, result)
+                self.store.put(run.key, result, run.setup)
+                self._fitted[run.key] = outcome
+                advance(run, result)
+                after_each()
+
+    def record(self, run: Run) -> RunRecord:
+        """The run's row. Its status is `pending` until it has finished."""
+        if run.skipped:
+            outcome = Outcome(status="skipped", message=run.skipped, key=UNEXCUSED * run.loses)
+        elif run.key in self._scored:
+            outcome = self._scored[run.key]
+        elif not all(fit.key in self._fitted for fit in (run, run.reference) if fit):
+            outcome = Outcome(key=run.key)
+        elif run.reference and self._fitted[run.key].status == "ok":
+            outcome = self._scored[run.key] = self._stability(run, run.reference)
+        else:
+            outcome = self._fitted[run.key]
+        if self.options.debug:
+            outcome = replace(outcome, key="", log="")
+        return RunRecord.of(run.setup, outcome, metrics=self.scorer.column)
+
+    def result(self, run: Run) -> Result:
+        """The stored result of a run that was fitted, now or before."""
+        result = self.store.get(_store_key(self._fitted[run.key]))
+        assert result is not None
+        return result
+
+    def _reuse_stored(self, run: Run) -> Outcome | None:
+        for key in run.keys if run.key not in self._fitted else ():
+            result = self.store.get(key)
+            if not (result and self._can_reuse(run, key, result, result.imports)):
+                continue
+            if result.status != "ok" or set(run.job.outputs) <= set(result.outputs):
+                self._fitted[run.key] = self._outcome(run, key, result)
+                break
+        return self._fitted.get(run.key)
+
+    def _reuse_row(self, run: Run, rows: dict[str, list[RunRecord]]) -> bool:
+        if self.store.damaged.intersection(run.keys):
+            return False  # a fit restores its predictions
+        for key in run.keys:
+            for row in rows.get(key, []):
+                scored = row.status != "ok" or self.scorer.has_scored(row)
+                if scored and self._can_reuse(run, key, row, json.loads(row.imports or "{}")):
+                    self._scored[run.key] = row
+                    return True
+        return False
+
+    def _can_reuse(
+        self, run: Run, key: str, old: Result | Outcome, imports: dict[str, str]
+    ) -> bool:
+        """A failure is always tried again, and a time-out only under a longer limit."""
+        options, job = self.options, run.job
+        if options.refit or options.debug or old.status == "failed":
+            return False
+        limit = options.cpu_limit if old.message.startswith(CPU_LIMIT_EXCEEDED) else options.timeout
+        if old.status == "timeout" and (limit or float("inf")) > (old.timeout or 0):
+            return False
+        # The keys of version 0.1 leave the device out.
+        unchecked = key != run.key and job.device and old.device
+        other_device = unchecked and job.device_kind not in ("auto", old.device.partition(":")[0])
+        return not other_device and job.code.is_current(imports)
+
+    def _outcome(self, run: Run, key: str, result: Result) -> Outcome:
+        """What a row says of a result. Its scores are left in the result, to be stored with it."""
+        scores, message, classes = dict[str, float](), result.message, run.case.classes()
+        if result.labels is not None and classes is not None:
+            scores, message = self.scorer.score(classes, run.case, result)
+        imports = canonical(result.imports) if result.imports else ""
+        return Outcome(
+            status=result.status,
+            scores=scores,
+            message=message,
+            seconds=result.seconds,
+            cpu_seconds=result.cpu_seconds,
+            peak_memory_mb=result.peak_memory_mb,
+            clusters_found=None if result.labels is None else int(result.labels.max()) + 1,
+            timeout=result.timeout,
+            device=result.device,
+            processor=result.processor,
+            versions=describe_versions(result.versions),
+            imports=imports,
+            key=f"{key}-{digest([imports.encode()])[:8]}" if imports else key,
+            diagnostics=canonical(result.diagnostics) if result.diagnostics else "",
+            log=Store.log_name(key) if result.broke else "",
+        )
+
+    def _stability(self, run: Run, reference: Run) -> Outcome:
+        """Score against the method's own clusters without masking."""
+        masked, unmasked = self._fitted[run.key], self._fitted[reference.key]
+        if unmasked.status != "ok":
+            return replace(unmasked, key=masked.key, message=f"without masking: {unmasked.message}")
+        own_clusters = self.result(reference).labels
+        assert own_clusters is not None
+        scores, message = self.scorer.score(own_clusters, run.case, self.result(run))
+        return replace(masked, scores=scores, message=message)
+
+
+def _store_key(outcome: Outcome) -> str:
+    """A row's key is the store's, followed by a hash of its `imports` if it has any."""
+    return outcome.key.partition("-")[0]

@@ -1,0 +1,57 @@
+"""Methods and datasets as a paper names and cites them."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from imcbench.benchmark.report.latex.floats import breakable
+from imcbench.benchmark.report.ranking_blocks import year_of
+from imcbench.benchmark.report.sections import Section
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Method
+from imcbench.text import latex_safe
+
+
+class Names:
+    """`shown` has each method's display name, and `cited` the references so far, by key."""
+
+    def __init__(self, sections: Sequence[Section]) -> None:
+        runs = pd.concat(section.runs for section in sections)
+        self._methods, self._datasets = registry.records(Method), registry.records(Dataset)
+        self._bases = dict(runs[["method", "base_method"]].drop_duplicates().to_numpy())
+        self._givens = dict(runs[["dataset", "given_dataset"]].drop_duplicates().to_numpy())
+        display = {name: record.display_name or name for name, record in self._methods.items()}
+        shown = {n: n.replace(base, display.get(base, base), 1) for n, base in self._bases.items()}
+        taken = list(shown.values())
+        self.shown = {
+            name: text if taken.count(text) == 1 else name for name, text in shown.items()
+        }
+        self.cited: dict[str, str] = {}
+
+    def method(self, name: str) -> str:
+        """A variant cites its base method's paper. A citation without a year names no paper."""
+        record = self._methods.get(self._bases[name])
+        if not (record and (record.bibtex or year_of(record))):
+            return breakable(self.shown[name])
+        return breakable(self.shown[name]) + self._cite(record.name, record.bibtex, record.citation)
+
+    def dataset(self, name: str) -> str:
+        record = self._datasets.get(self._givens[name])
+        citation = self._cite(record.name, record.bibtex, record.credit) if record else ""
+        return breakable(name) + citation
+
+    def bibliography(self) -> str:
+        return "\n".join(f"{reference}\n" for reference in self.cited.values())
+
+    def _cite(self, name: str, bibtex: str, words: str) -> str:
+        """Without BibTeX, a record's citation in words becomes a reference."""
+        if words and not bibtex:
+            key = re.sub("[^A-Za-z0-9]+", "-", name)
+            fields = f"  key = {{{key}}},\n  note = {{{latex_safe(words)}}}"
+            bibtex = f"@misc{{imcbench-{key},\n{fields}\n}}"
+        pieces = re.split(r"^\s*(?=@)", bibtex, flags=re.M)
+        starts = (re.match(r"@\w+\s*[{(]\s*([^,\s]+)\s*,", piece) for piece in pieces)
+        found = {start[1]: start.string.strip() for start in starts if start}
+        self.cited |= found
+        return rf"~\cite{{{','.join(found)}}}" if found else ""

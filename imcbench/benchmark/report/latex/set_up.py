@@ -1,0 +1,68 @@
+"""The paragraph that says how the experiments were run, and the commands that repeat them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from imcbench.benchmark.report.latex.floats import breakable
+from imcbench.benchmark.report.latex.names import Names
+from imcbench.benchmark.report.page import STABILITY
+from imcbench.benchmark.report.ranking_blocks import seeds_per_cell
+from imcbench.benchmark.report.sections import Section
+from imcbench.plugin import registry
+from imcbench.plugin.records import Masking
+
+_PRESETS = {
+    "fast": "Preset fast is one setting for all datasets on a small budget, and the methods are "
+    "not tuned equally.",
+    "tuned": "Under preset tuned, each method has one setting for all datasets, which imcbench "
+    "tune chose.",
+    "paper": "Preset paper is each method's published configuration.",
+}
+
+
+def protocol(section: Section) -> str:
+    """For a caption."""
+    runs = section.runs
+    sentences = [
+        f"{section.title}, masking {_listed(runs['masking'].unique())}, {seeds_per_cell(runs)}.",
+        "All methods get the same data and masks, none sees a label, and the last epoch counts.",
+        _PRESETS.get(section.preset, ""),
+        *[STABILITY] * section.stability,
+    ]
+    return breakable(" ".join(sentences))
+
+
+def set_up(section: Section, names: Names, suffix: str) -> str:
+    runs, maskings = section.runs, registry.records(Masking)
+    datasets = _listed(map(names.dataset, sorted(runs["dataset"].unique())))
+    rates = [f"{rate:g}" for rate in sorted(runs["rate"].unique())]
+    described = [maskings[name] for name in runs["masking"].unique() if name in maskings]
+    processors = list(runs["processor"][~runs["elsewhere"] & (runs["status"] == "ok")].unique())
+    plain = [
+        f"The missing {'rates are' if rates[1:] else 'rate is'} {_listed(rates)}.",
+        *(f"Under masking {masking.name}, {masking.summary}." for masking in described),
+        "Each seed changes both the mask and the model. A method gets shuffled rows with the "
+        "hidden values erased, and the number of clusters. It never sees a label, and no epoch or "
+        "seed is chosen by its score.",
+        _PRESETS.get(section.preset, ""),
+        "Some rows are published runs on the same data and masks." * bool(runs["borrowed"].any()),
+        f"Our fits ran on one thread each, on {_listed(processors)}." * all(processors or [""]),
+    ]
+    metrics = breakable(_listed(metric.name.upper() for metric in section.metrics))
+    return (
+        f"\\paragraph{{Set-up{f' ({breakable(section.label)})' * bool(suffix)}.}}\n"
+        f"With the benchmark imcbench, we run {_listed(map(names.method, section.methods))} on "
+        f"{datasets}.\n{breakable(' '.join(plain))}"
+    ) + f"\nTable~\\ref{{tab:main{suffix}}} gives {metrics}." * bool(metrics)
+
+
+def commands_block(commands: Sequence[str]) -> Iterator[str]:
+    if commands:
+        yield r"\paragraph{Reproduction.} These commands repeat the experiments."
+    for command in dict.fromkeys(commands):
+        text = breakable(command).replace("'", r"\textquotesingle{}")
+        yield rf"{{\smallskip\footnotesize\ttfamily\raggedright\noindent {text}\par}}"
+
+
+def _listed(items: Iterable[str]) -> str:
+    *others, last = list(items) or [""]
+    return f"{', '.join(others)} and {last}" if others else last

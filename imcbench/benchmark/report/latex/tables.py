@@ -1,0 +1,175 @@
+"""The paper's tables: the main one, the ablation, the ranking, the run times and the tests."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from imcbench.benchmark.report import marks, ranking_blocks
+from imcbench.benchmark.report.blocks import Aside, Number, Table
+from imcbench.benchmark.report.latex.floats import Part, breakable, even_groups, row, table
+from imcbench.benchmark.report.latex.names import Names
+from imcbench.benchmark.report.latex.set_up import protocol
+from imcbench.benchmark.report.ranking import TWO_VIEWS, UNFLAWED
+from imcbench.benchmark.report.score_blocks import cell_scores, failure, seconds
+from imcbench.benchmark.report.scores import scores_of, sign
+from imcbench.benchmark.report.sections import Section
+from imcbench.benchmark.report.significance import ALPHA, seed_tests
+from imcbench.benchmark.results.names import describe_params
+from imcbench.benchmark.results.schema import CASE
+from imcbench.text import latex_safe
+
+_SCORES_ACROSS, _TIMES_ACROSS = 12, 10
+_SCOPE_LABELS = {"": "", TWO_VIEWS: "-two-views", UNFLAWED: "-unflawed"}
+_SIGNS = {1: r"$^{\bullet}$", -1: r"$^{\circ}$"}  # the focus method is better, or worse
+_HOW_TO_READ = (
+    r"Percentages: mean $\pm$ standard deviation over the seeds. "
+    r"\textbf{Best} and \underline{second best}; --: not run."
+)
+
+
+def tables(
+    main: Section,
+    ablation: Section | None,
+    focus: str,
+    chosen_by_score: bool,
+    names: Names,
+    suffix: str,
+) -> Iterator[str]:
+    """`suffix` keeps apart the labels of several presets."""
+    own = breakable(names.shown[focus])
+    if main.metrics:
+        flattered = [f"{own} was chosen for leading these same runs."] * chosen_by_score
+        yield _scores(main, focus, names, [protocol(main)], flattered, f"main{suffix}")
+    if ablation and ablation.metrics:
+        opening = [f"{own} and its variants.", *_changes(ablation, focus, names)]
+        yield _scores(ablation, focus, names, opening, [], f"ablation{suffix}")
+    for ranking in main.rankings:
+        scope = _SCOPE_LABELS[ranking.scope] + suffix
+        title = f"{ranking_blocks.title(ranking)}, {main.title.lower()}."
+        blocks = ranking_blocks.ranking_with_remarks(ranking)
+        yield from _from_blocks([title, *blocks], names, f"ranking{scope}")
+        tests = ranking_blocks.tests(ranking, "", None if chosen_by_score else focus)
+        yield from _from_blocks(list(tests), names, f"tests{scope}")
+    yield from _times(main, focus, names, f"times{suffix}")
+
+
+def _scores(
+    section: Section, focus: str, names: Names, opening: list[str], closing: list[str], label: str
+) -> str:
+    """Methods in rows, datasets × metrics in columns, and a block for each rate."""
+    signs, width = _significance(section, focus), len(section.metrics)
+    texts = {
+        cell: _cell(scores, section.cells[cell], [signs.get((*cell, m)) for m in section.metrics])
+        for cell, scores in cell_scores(section).items()
+    }
+    cases = section.runs[["masking", "rate"]].drop_duplicates().sort_values(["masking", "rate"])
+    several_maskings, not_run, parts = cases["masking"].nunique() > 1, ["--"] * width, []
+    methods = {method: names.method(method) for method in _focus_last(section, focus)}
+    datasets = sorted(section.runs["dataset"].unique())
+    for group in even_groups(datasets, max(1, _SCORES_ACROSS // width)):
+        blocks = []
+        for masking, rate in cases.to_numpy():
+            rows = [
+                [
+                    name,
+                    *(t for d in group for t in texts.get((d, masking, rate, m), not_run)),
+                ]
+                for m, name in methods.items()
+            ]
+            heading = f"Missing rate {rate:g}" + f", masking {masking}" * several_maskings
+            blocks.append((latex_safe(heading), [r for r in rows if set(r[1:]) != {"--"}]))
+        header = _grouped_header([names.dataset(name) for name in group], section)
+        parts.append(Part("l" * (1 + width * len(group)), header, blocks))
+    tested = (
+        f"{_SIGNS[1]}/{_SIGNS[-1]}: {breakable(names.shown[focus])} is better/worse in that cell, "
+        f"by a paired $t$-test over the seeds at the {100 * ALPHA:g}\\,\\% level, with Holm's "
+        "correction over the other methods."
+    )
+    remarks = section.metric_remarks() + marks.legend(section.runs)
+    remarks += marks.caveat_remarks(section.runs)
+    caption = [*opening, _HOW_TO_READ, *[tested, *closing] * bool(signs), *map(breakable, remarks)]
+    return table(parts, " ".join(caption), label, narrow_up_to=4)
+
+
+def _significance(section: Section, focus: str) -> dict[tuple[Any, ...], int]:
+    """By cell and metric, 1 where the focus method is better beyond chance, and -1 where worse."""
+    signs: dict[tuple[Any, ...], int] = {}
+    scores = scores_of(section.runs, section.ranked)
+    for case, runs in scores.set_index(section.runs["seed"], append=True).groupby(CASE):
+        for metric in section.ranked:
+            by_seed = runs[metric.name].droplevel([*CASE]).unstack("method") * sign(metric)
+            if focus in by_seed:
+                found = seed_tests(by_seed, focus).items()
+                signs |= {(*case, rival, metric): side for rival, side in found}
+    return signs
+
+
+def _cell(scores: list[Number], counts: Mapping[str, int], signs: list[int | None]) -> list[str]:
+    texts = []
+    for score, side in zip(scores, signs, strict=True):
+        text = _highlighted(latex_safe(score.text), score.place)
+        text += rf"{{\tiny$\pm${score.spread}}}" if score.spread else ""
+        texts.append(failure(counts) or text + _SIGNS.get(side or 0, ""))
+    if letters := marks.letters(counts):
+        texts[0] += rf"\textsuperscript{{{letters}}}"
+    return texts
+
+
+def _grouped_header(datasets: list[str], section: Section) -> list[str]:
+    metrics = [latex_safe(metric.name.upper()) for metric in section.metrics]
+    firsts = range(2, 2 + len(metrics) * len(datasets), len(metrics))
+    return [
+        row(["", *(rf"\multicolumn{{{len(metrics)}}}{{c}}{{{name}}}" for name in datasets)]),
+        " ".join(rf"\cmidrule(lr){{{first}-{first + len(metrics) - 1}}}" for first in firsts),
+        row(["Method", *metrics * len(datasets)]),
+    ]
+
+
+def _changes(section: Section, focus: str, names: Names) -> Iterator[str]:
+    """A sentence for each variant, with the parameters in which it differs from the focus."""
+    firsts = section.runs.groupby("method")[["common_params", "params"]].first()
+    settings = {m: json.loads(common or own or "{}") for m, (common, own) in firsts.iterrows()}
+    for method in _focus_last(section, focus)[:-1]:
+        own, usual = settings[method], settings[focus]
+        changed = {k: own.get(k, "default") for k in usual | own if own.get(k) != usual.get(k)}
+        if changed:
+            yield breakable(f"{names.shown[method]}: {describe_params(json.dumps(changed))}.")
+
+
+def _times(section: Section, focus: str, names: Names, label: str) -> Iterator[str]:
+    finished = section.runs[section.runs["status"] == "ok"].dropna(subset="cpu_seconds")
+    means = finished.groupby(["method", "dataset"])[["cpu_seconds", "elsewhere"]].mean()
+    texts = {cell: latex_safe(seconds(*values).text) for cell, values in means.iterrows()}
+    timed = set(finished["method"].unique())
+    methods = [method for method in _focus_last(section, focus) if method in timed]
+    parts = []
+    for group in even_groups(sorted(finished["dataset"].unique()), _TIMES_ACROSS):
+        rows = [[names.method(m), *(texts.get((m, d), "--") for d in group)] for m in methods]
+        header = [row(["Method", *map(latex_safe, group)])]
+        parts.append(Part("l" + "r" * len(group), header, [("", rows)]))
+    caption = f"CPU time of one fit on one thread, {section.title.lower()}: the mean over the runs."
+    if parts:
+        yield table(parts, breakable(" ".join([caption, *marks.timing_remarks(finished)])), label)
+
+
+def _from_blocks(blocks: Sequence[Any], names: Names, label: str) -> Iterator[str]:
+    """The table among these blocks, if there is one, with the paragraphs as its caption."""
+    paragraphs = [b for b in blocks if isinstance(b, str) and not isinstance(b, Aside)]
+    for source in (block for block in blocks if isinstance(block, Table)):
+        named = source.left - 1
+        rows = [[latex_safe(str(item)) for item in items] for items in source.rows]
+        for texts, items in zip(rows, source.rows, strict=True):
+            texts[named] = names.method(str(items[named]))
+        columns = "l" * source.left + "r" * (len(source.header) - source.left)
+        part = Part(columns, [row(list(map(latex_safe, source.header)))], [("", rows)])
+        yield table([part], breakable(" ".join(paragraphs)), label)
+
+
+def _focus_last(section: Section, focus: str) -> list[str]:
+    """Best first, but papers put their own method at the bottom."""
+    return sorted(section.methods, key=lambda method: method == focus)
+
+
+def _highlighted(text: str, place: float) -> str:
+    command = {1.0: "textbf", 2.0: "underline"}.get(place)
+    return rf"\{command}{{{text}}}" if command else text

@@ -1,0 +1,163 @@
+"""One ranking, from the games that each two methods play wherever both ran."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import connected_components
+
+from imcbench.benchmark.report import ratings
+from imcbench.benchmark.report.scores import CELL, TIE, complete_means, scores_of, sign
+from imcbench.benchmark.results.schema import CASE, MetricColumn
+from imcbench.data.views import Array
+
+TWO_VIEWS, UNFLAWED = "two-view datasets", "datasets without a known flaw"
+
+
+class Ranking:
+    """The methods that played at least one game. Each dataset weighs the same.
+
+    Attributes:
+        scope: empty, or the datasets in words if they are not all.
+        flawed: the datasets that it leaves out for a known flaw.
+        runs: the runs that count: all but the skips that a record or the data excuses, and the
+            cells in which a method has no rival.
+        names: the methods, in the order that `games` has them.
+        games: datasets × methods × methods: the share of their games there that one method won.
+    """
+
+    def __init__(self, scope: str, runs: pd.DataFrame, metrics: list[MetricColumn]) -> None:
+        self.scope, self.metrics, self._all_runs = scope, metrics, runs
+        self.flawed: list[str] = []
+        runs = runs[~is_excused(runs)]
+        names = pd.Index(sorted(runs["method"].unique()))
+        games = {name: _games(group, names, metrics) for name, group in runs.groupby("dataset")}
+        games = {name: points for name, points in games.items() if points.any()}
+        stacked = np.array(list(games.values())).reshape(len(games), len(names), len(names))
+        played = stacked.any(axis=(0, 1)) | stacked.any(axis=(0, 2))
+        self.games, self.names = stacked[:, played][:, :, played], names[played]
+        runs = runs[runs["dataset"].isin(games) & runs["method"].isin(self.names)]
+        self.runs = runs[runs.groupby(CASE)["method"].transform("nunique") > 1]
+
+    @cached_property
+    def methods(self) -> pd.DataFrame:
+        """Per method, best first: `rating`, `win_rate`, `cpu_seconds`, `borrowed` and whether it
+        was timed `elsewhere`; and on how many `datasets` it ran, and was `tuned_on`. The time is a
+        geometric mean over datasets.
+        """
+        finished = self.runs[self.runs["status"] == "ok"]
+        times = finished.groupby(["dataset", "method"])["cpu_seconds"].mean().clip(1e-3)
+        flags = self.runs.groupby(["dataset", "method"])[["borrowed", "elsewhere", "tuned"]].any()
+        won, lost = self.games.sum(axis=(0, 2)), self.games.sum(axis=(0, 1))
+        columns = {
+            "rating": ratings.ratings(self.games).round(4),
+            "win_rate": won / (won + lost),
+            "cpu_seconds": times.map(np.log).groupby("method").mean().map(np.exp),
+            "borrowed": flags["borrowed"].groupby("method").any(),
+            "elsewhere": flags["elsewhere"].groupby("method").any(),
+            "datasets": flags.groupby("method").size(),
+            "tuned_on": flags["tuned"].groupby("method").sum(),
+        }
+        table = pd.DataFrame(columns, self.names)
+        return table.sort_values("rating", ascending=False, kind="stable")
+
+    @cached_property
+    def intervals(self) -> pd.DataFrame:
+        """The `low` and `high` ends of the ratings, for the methods with enough datasets."""
+        has_enough = self.methods["datasets"] >= ratings.MIN_DATASETS_FOR_INTERVAL
+        ends = ratings.intervals(self.games) if has_enough.any() else np.nan
+        table = pd.DataFrame(ends, self.names, ["low", "high"])
+        return table.loc[self.methods.index].where(has_enough, axis=0)
+
+    def is_connected(self) -> bool:
+        """Whether a chain of games links every two methods."""
+        return bool(connected_components(self.games.sum(axis=0) > 0, directed=False)[0] == 1)
+
+    def gaps(self) -> dict[str, list[str]]:
+        """The methods that have no row at all somewhere, by that place in words."""
+        runs = self._all_runs[self._all_runs["dataset"].isin(self.runs["dataset"])]
+        present = runs.groupby(CELL).size().unstack().notna()
+        gaps: dict[str, list[str]] = {}
+        for method, has in present[self.names].items():
+            if not has.all():
+                gaps.setdefault("; ".join(_lacking(has)), []).append(str(method))
+        return gaps
+
+    def common_cells(self, method: str | None = None) -> "CommonCells":
+        """The cells of one method, with all the methods that ran in each of them.
+
+        By default it is the method for which that makes the largest table.
+        """
+        ran = self.runs.groupby(CELL).size().unstack().notna()[self.methods.index].astype(int)
+        covers = (ran.T @ ran) == ran.sum()  # [a, b]: a ran wherever b did
+        methods = covers.index[covers[method or (covers.sum() * ran.sum()).idxmax()]]
+        return CommonCells(self.runs[self.runs["method"].isin(methods)], methods)
+
+
+class CommonCells:
+    """The runs of some methods in the cells and seeds that all of them have. Means can be compared
+    there, and tested.
+    """
+
+    def __init__(self, runs: pd.DataFrame, methods: pd.Index) -> None:
+        n_methods = runs.groupby([*CASE, "seed"])["method"].transform("size")
+        self.runs, self.methods = runs[n_methods == len(methods)], methods
+
+    def dataset_means(self, metric: MetricColumn) -> pd.DataFrame:
+        """Datasets × methods, with NaN where a run has no score."""
+        cells = complete_means(scores_of(self.runs, [metric]), CELL)
+        means = complete_means(cells, ["dataset", "method"])[metric.name]
+        return means.unstack().reindex(columns=self.methods)
+
+
+def rankings(runs: pd.DataFrame, metrics: list[MetricColumn]) -> list[Ranking]:
+    """That of all datasets. Then, where they differ from it: that of the two-view datasets, if
+    some methods take no others, and that without the flawed datasets.
+    """
+    found, entered = [Ranking("", runs, metrics)], runs[~is_excused(runs)]
+    any_view = entered["method"].isin(entered["method"][entered["n_views"] > 2])
+    if any_view.any() and not any_view.all():
+        found.append(Ranking(TWO_VIEWS, runs[runs["n_views"] == 2], metrics))
+    if runs["flawed"].any():
+        found.append(Ranking(UNFLAWED, runs[~runs["flawed"]], metrics))
+        found[-1].flawed = sorted(runs["dataset"][runs["flawed"]].unique())
+    overall, *others = found
+    narrower = [ranking for ranking in others if 0 < len(ranking.runs) < len(overall.runs)]
+    return [overall, *narrower] if len(overall.runs) else []
+
+
+def is_excused(runs: pd.DataFrame) -> pd.Series:
+    """A skip has a key only if the method refused in its fit, or the suite does not excuse it."""
+    return (runs["status"] == "skipped") & (runs["key"] == "")
+
+
+def _games(runs: pd.DataFrame, methods: pd.Index, metrics: list[MetricColumn]) -> Array:
+    """Methods × methods: the share of their games on one dataset that the first one won."""
+    points, played = np.zeros((2, len(methods), len(methods)))
+    for _, case in runs.groupby(CASE):
+        seeds = pd.factorize(case["seed"])[0]
+        places = seeds, methods.get_indexer(pd.Index(case["method"]))
+        tried, broke = np.zeros((2, seeds.max() + 1, len(methods)))
+        tried[places], broke[places] = 1, case["status"] != "ok"
+        # Below, entry [a, b] is about method a on the seeds that it shares with b.
+        shared, lost = tried.T @ tried, broke.T @ tried > 0
+        for metric in metrics:
+            scores = np.zeros_like(tried)
+            scores[places] = case[metric.name].where(case["status"] == "ok", 0) * sign(metric)
+            lacking = np.isnan(scores).T @ tried > 0
+            means = np.nan_to_num(scores).T @ tried / shared.clip(1)
+            lead = np.where(lost | lost.T, 1.0 * lost.T - lost, means - means.T)
+            is_game = (shared > 0) & (lost | lost.T | ~(lacking | lacking.T))
+            points += is_game * (1 + np.sign(lead) * (abs(lead) > TIE)) / 2
+            played += is_game
+    np.fill_diagonal(points, 0)
+    return points / played.clip(1)
+
+
+def _lacking(has: pd.Series) -> Iterator[str]:
+    """The datasets that a method lacks, with the rates where it lacks only some."""
+    for dataset, own in has.groupby("dataset"):
+        rates = ", ".join(f"{rate:g}" for rate in own.index[~own].unique("rate"))
+        if rates:
+            yield f"{dataset} at rate {rates}" if own.any() else str(dataset)

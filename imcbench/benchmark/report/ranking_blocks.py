@@ -1,0 +1,218 @@
+"""The rankings, and what the tests say of their differences."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from imcbench.benchmark.report import figures, marks, significance
+from imcbench.benchmark.report.blocks import Aside, Block, Heading, Number, Picture, Table, number
+from imcbench.benchmark.report.ranking import Ranking, is_excused
+from imcbench.benchmark.report.ratings import MIN_DATASETS_FOR_INTERVAL
+from imcbench.benchmark.report.score_blocks import lower_is_better, score, seconds
+from imcbench.benchmark.report.scores import CELL, sign
+from imcbench.benchmark.report.sections import Section
+from imcbench.benchmark.report.significance import ALPHA, MIN_DATASETS
+from imcbench.benchmark.results.schema import CASE, MetricColumn
+from imcbench.plugin import registry
+from imcbench.plugin.records import Method, Suite
+
+_MEANS_SHOWN = 2  # of the first metrics
+_UNEQUAL_CELLS = "A method that did not run in the same cells as the others has no mean scores."
+_TUNED_ON = "Tuned on counts the datasets whose scores chose a method's constants or setting."
+
+
+def rankings_and_tests(section: Section, focus: str | None, tested: bool = True) -> Iterator[Block]:
+    """Each ranking with its figure and, if it is to be `tested`, which differences are real."""
+    if not section.rankings and section.runs["method"][~is_excused(section.runs)].nunique() > 1:
+        yield "There is no overall ranking: no two methods have a ranked score in the same cell."
+    for ranking in section.rankings:
+        yield Heading(f"{title(ranking)} ({section.preset})", 3)
+        yield from ranking_with_remarks(ranking, section.preset)
+        name = f"{ranking.scope} {section.preset}".strip()
+        yield from _time_picture(ranking, name)
+        if tested:
+            yield from tests(ranking, name, focus)
+
+
+def ranking_with_remarks(ranking: Ranking, preset: str = "") -> Iterator[Block]:
+    yield " ".join([description(ranking), *[_untuned_remark()] * (preset == "fast")])
+    yield ranking_table(ranking)
+    remarks = [_UNEQUAL_CELLS] * (len(ranking.common_cells().methods) < len(ranking.methods))
+    remarks += [_TUNED_ON] * bool(ranking.methods["tuned_on"].any())
+    remarks += marks.timing_remarks(ranking.runs) + marks.caveat_remarks(ranking.runs)
+    if remarks:
+        yield " ".join(remarks)
+    for where, methods in ranking.gaps().items():
+        yield f"{', '.join(methods)} {'have' if methods[1:] else 'has'} no run on {where}."
+
+
+def _untuned_remark() -> str:
+    tuned = [s.name for s in registry.records(Suite).values() if s.runs and s.preset == "tuned"]
+    where = f"leaderboard {' or '.join(tuned)}" if tuned else "preset tuned"
+    return f"Under preset fast the methods are not tuned equally. For that, see {where}."
+
+
+def title(ranking: Ranking) -> str:
+    return f"Ranking on the {ranking.scope}" if ranking.scope else "Overall ranking"
+
+
+def extent(runs: pd.DataFrame) -> str:
+    cells = counted(runs.groupby(CASE).ngroups, "cell")
+    return f"{counted(runs['dataset'].nunique(), 'dataset')}, in {cells}"
+
+
+def seeds_per_cell(runs: pd.DataFrame) -> str:
+    seeds = runs.groupby(CELL).size()
+    fewer = f"{seeds.min()} to " * bool(seeds.min() < seeds.max())
+    return fewer + counted(int(seeds.max()), "seed")
+
+
+def description(ranking: Ranking) -> str:
+    metrics = ", ".join(metric.name.upper() for metric in ranking.metrics)
+    sentences = [f"Elo ratings by {metrics} over {extent(ranking.runs)}."]
+    if ranking.flawed:
+        sentences.append(f"It leaves out {', '.join(ranking.flawed)}.")
+    if ranking.intervals["low"].isna().any():
+        sentences.append(f"An interval needs {MIN_DATASETS_FOR_INTERVAL} datasets.")
+    if not ranking.is_connected():
+        sentences.append("Some groups of methods never met, so their ratings cannot be compared.")
+    return " ".join(sentences)
+
+
+def ranking_table(ranking: Ranking) -> Table:
+    methods, n_datasets = ranking.methods, len(ranking.games)
+
+    def of_all(count: int) -> Number:
+        return Number(f"{count} of {n_datasets}", count)
+
+    places = methods["rating"].rank(method="min", ascending=False)
+    columns: dict[str, Any] = {
+        "Place": [number(place, ".0f") for place in places],
+        "Method": methods.index,
+        "Elo": [number(rating, ".0f") for rating in methods["rating"]],
+    }
+    if ranking.intervals["low"].notna().any():
+        columns["95 % interval"] = [_interval(*ends) for ends in ranking.intervals.to_numpy()]
+    columns["Datasets"] = map(of_all, methods["datasets"])
+    columns["Win rate"] = [number(100 * rate, ".0f", " %") for rate in methods["win_rate"]]
+    common = ranking.common_cells()
+    for metric in ranking.metrics[:_MEANS_SHOWN]:
+        means = common.dataset_means(metric).mean(skipna=False).reindex(methods.index)
+        columns[metric.name.upper()] = [score(metric, mean, decimals=1) for mean in means]
+    columns["CPU"] = map(seconds, methods["cpu_seconds"], methods["elsewhere"])
+    bases = dict(ranking.runs[["method", "base_method"]].to_numpy())
+    records = registry.records(Method)
+    if any(years := [year_of(records.get(bases[name])) for name in methods.index]):
+        columns["Year"] = [number(year or math.nan, ".0f") for year in years]
+    if methods["tuned_on"].any():
+        columns["Tuned on"] = map(of_all, methods["tuned_on"])
+    if caveats := marks.caveats(ranking.runs):
+        notes = {name: str(i) for i, names in enumerate(caveats.values(), 1) for name in names}
+        columns["Note"] = [notes.get(name, "") for name in methods.index]
+    if len(entrants := ranking.runs[ranking.runs["submitted"]].groupby("method")["run_by"].first()):
+        columns["Run by"] = entrants.reindex(methods.index, fill_value="")
+    rows = list(zip(*columns.values(), strict=True))
+    lowest_first = ["Place", "CPU", *lower_is_better(ranking.metrics)]
+    return Table(list(columns), rows, left=2, lowest_first=lowest_first)
+
+
+def _interval(low: float, high: float) -> Number:
+    text = "–" if math.isnan(low) else f"{number(low, '.0f')} to {number(high, '.0f')}"
+    return Number(text, number(low, ".0f").value)
+
+
+def year_of(method: Method | None) -> int | None:
+    """The last year in the method's citation."""
+    years = re.findall(r"\b(?:19|20)\d\d\b", method.citation if method else "")
+    return int(years[-1]) if years else None
+
+
+def _focused(ranking: Ranking, focus: str | None) -> str | None:
+    """The method asked for or, among borrowed runs, the best of the user's own."""
+    borrowed = ranking.methods["borrowed"]
+    if focus:
+        return focus if focus in borrowed.index else None
+    return borrowed.index[~borrowed][0] if borrowed.any() and not borrowed.all() else None
+
+
+def _time_picture(ranking: Ranking, name: str) -> Iterator[Picture]:
+    points = ranking.methods.rename(columns={"rating": "score", "cpu_seconds": "seconds"}).dropna()
+    if len(points) > 1:
+        draw = partial(figures.against_time, points, f"Ratings over {extent(ranking.runs)}")
+        yield Picture(f"time {name}", "Rating against time, with the Pareto front", draw)
+
+
+def tests(ranking: Ranking, name: str, focus: str | None) -> Iterator[Block]:
+    """By the first metric that every finished run has, among methods with the same cells."""
+    focused = _focused(ranking, focus)
+    common = ranking.common_cells(focused)
+    finished = common.runs[common.runs["status"] == "ok"]
+    metrics = [metric for metric in ranking.metrics if finished[metric.name].notna().all()]
+    if len(common.methods) < 2 or finished.empty or not metrics:
+        return
+    if len(common.methods) < len(ranking.methods):
+        yield (
+            f"The tests are on {extent(common.runs)}, among the {len(common.methods)} methods "
+            "that ran in all of those."
+        )
+    means = common.dataset_means(metrics[0])
+    yield from _friedman(means, metrics[0], name)
+    yield from _wilcoxon(means, metrics[0], focused)
+
+
+def _friedman(means: pd.DataFrame, metric: MetricColumn, name: str) -> Iterator[Block]:
+    n_datasets, n_methods = means.shape
+    if n_methods < 3:
+        return
+    if n_datasets < MIN_DATASETS:
+        yield f"There are too few datasets for Friedman's test: {n_datasets}, of {MIN_DATASETS}."
+        return
+    test = significance.friedman(means * sign(metric))
+    verdict = (
+        f"The methods differ. Nemenyi's test tells two apart if their mean ranks differ by "
+        f"{test.critical_difference:.2f} or more."
+        if test.p < ALPHA
+        else "It shows no difference between the methods."
+    )
+    yield (
+        f"Friedman's test on each dataset's mean {metric.name.upper()}: χ²({n_methods - 1}) = "
+        f"{number(test.statistic, '.1f')}, p = {test.p:.2g}. {verdict}"
+    )
+    ranks = ", ".join(f"{method} {number(rank)}" for method, rank in test.ranks.items())
+    yield Aside(f"Its mean ranks, where 1 is best: {ranks}.")
+    draw = partial(figures.critical_differences, test, metric.name.upper(), n_datasets)
+    yield Picture(f"ranks {name}", "Critical-difference diagram", draw)
+
+
+def _wilcoxon(means: pd.DataFrame, metric: MetricColumn, focused: str | None) -> Iterator[Block]:
+    n_datasets, n_methods = means.shape
+    if (least := significance.least_p(n_datasets, n_methods - 1)) >= ALPHA:
+        yield (
+            f"There are too few datasets to tell one method from the rest: with {n_datasets}, and "
+            f"{counted(n_methods - 1, 'rival')}, no corrected Wilcoxon p can be below {least:.3g}."
+        )
+        if not focused:
+            return
+    method = focused or means.columns[0]
+    why = "" if focused else " It was chosen for leading these same runs, which flatters it."
+    yield (
+        f"{method} against each rival, by Wilcoxon's two-sided signed-rank test on "
+        f"each dataset's mean {metric.name.upper()}, with Holm's correction.{why}"
+    )
+    rows: list[Any] = []
+    tests = significance.paired_tests(means * sign(metric), method)
+    for rival, test in tests.iterrows():
+        direction = "better" if test["side"] > 0 else "worse"
+        verdict = direction if test["holm"] < ALPHA else "cannot tell"
+        counts = [number(test[name], ".0f") for name in ("wins", "losses")]
+        p_values = [Number(f"{test[name]:.2g}", test[name]) for name in ("p", "holm")]
+        rows.append([rival, *counts, score(metric, test["lead"], "+"), *p_values, verdict])
+    yield Table(["Rival", "Wins", "Losses", "Mean lead", "p", "Corrected p", "Verdict"], rows)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

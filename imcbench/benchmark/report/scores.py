@@ -1,0 +1,45 @@
+"""How scores are averaged and compared."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from imcbench.benchmark.results.schema import CASE, MetricColumn
+
+CELL = [*CASE, "method"]
+TIE = 1e-6 + 1e-12  # the small term covers the rounding error of a subtraction
+
+
+def scores_of(runs: pd.DataFrame, metrics: Sequence[MetricColumn]) -> pd.DataFrame:
+    """Runs × metrics, indexed by cell. A run that did not finish has NaN."""
+    scores = runs[[metric.name for metric in metrics]].where(runs["status"] == "ok", axis=0)
+    return scores.set_axis(pd.MultiIndex.from_frame(runs[CELL]))
+
+
+def complete_means(scores: pd.DataFrame, levels: list[str]) -> pd.DataFrame:
+    """The mean of each group, or NaN if one of its scores is missing."""
+    return scores.groupby(levels).mean().mask(scores.isna().groupby(levels).any())
+
+
+def comparable(means: pd.DataFrame, metrics: Sequence[MetricColumn]) -> pd.DataFrame:
+    """Cells × metrics, signed so that higher is better, and equal where methods tie."""
+    signed = {metric.name: means[metric.name] * sign(metric) for metric in metrics}
+    tied = {name: column.groupby(CASE).transform(with_ties) for name, column in signed.items()}
+    return pd.DataFrame(tied, means.index)
+
+
+def with_ties(values: pd.Series) -> pd.Series:
+    """Make values equal that are within `TIE` of each other, directly or through others."""
+    distinct = pd.Series(np.unique(values.dropna()))
+    lowest_of_tie = distinct.mask(distinct.diff() <= TIE).ffill()
+    return values.map(dict(zip(distinct, lowest_of_tie, strict=True)))
+
+
+def sign(metric: MetricColumn) -> int:
+    return 1 if metric.higher_is_better else -1
+
+
+def scale(metric: MetricColumn) -> int:
+    """The factor by which tables and figures multiply a score."""
+    return 100 if metric.percent else 1

@@ -1,0 +1,145 @@
+"""The site's pages about one method and about one dataset, as blocks."""
+
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlencode
+
+import numpy as np
+import pandas as pd
+
+from imcbench.benchmark.report.blocks import Block, Heading, Link, Row, Table, number
+from imcbench.benchmark.report.page import parameters
+from imcbench.benchmark.report.ranking import Ranking
+from imcbench.benchmark.report.score_blocks import floor, score_table
+from imcbench.benchmark.report.scores import TIE
+from imcbench.benchmark.report.sections import Section
+from imcbench.benchmark.report.web.curves import Curves, rate_curves
+from imcbench.errors import InputError
+from imcbench.methods.finding import import_method
+from imcbench.methods.tunings import with_tuning
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Method
+from imcbench.text import file_name
+
+HEAD_TO_HEAD = "head-to-head.html"
+Profiles = dict[str, list[Block | Curves]]
+
+
+def address(kind: str, name: str) -> str:
+    """The page of a `method` or `dataset`."""
+    return f"{kind}-{file_name(name)}.html"
+
+
+def method_profiles(sections: Sequence[Section]) -> Profiles:
+    runs = pd.concat(section.runs for section in sections)
+    settings = parameters(sections).split_by("Method")
+    profiles: Profiles = {}
+    for name, own in runs.groupby("method"):
+        profiles[str(name)] = [*_about_method(own)]
+        if (name,) in settings:
+            profiles[str(name)] += [
+                Heading("Setting", 2),
+                *map(_setting, settings[(str(name),)].rows),
+            ]
+    for section in sections:
+        curves = rate_curves(section)
+        for (name,), scores in score_table(section).split_by("Method").items():
+            profile = profiles[name]
+            profile.append(Heading(section.title, 2))
+            for ranking in section.rankings[:1]:
+                profile += _wins_and_losses(ranking, name, section)
+            if name in curves:
+                profile += [Heading("Against the missing rate", 3), curves[name]]
+            profile += [Heading("Scores", 3), scores]
+    return profiles
+
+
+def dataset_profiles(sections: Sequence[Section]) -> Profiles:
+    runs = pd.concat(section.runs for section in sections)
+    profiles: Profiles = {
+        str(name): [*_about_dataset(own)] for name, own in runs.groupby("dataset")
+    }
+    for section in sections:
+        for (name,), scores in score_table(section).split_by("Dataset").items():
+            profiles[name] += [Heading(section.title, 2), scores]
+    return profiles
+
+
+def _about_method(runs: pd.DataFrame) -> Iterator[Block]:
+    first = runs.iloc[0]
+    if first["given_method"] != first["base_method"]:
+        yield f"A variant of {first['base_method']}."
+    if first["run_by"]:
+        yield f"Run by {first['run_by']}."
+    if first["external"]:
+        yield "Its labels were made outside imcbench, on the benchmark's masks."
+    elif not (record := registry.records(Method).get(first["base_method"])):
+        yield "It was not installed where this site was built, so only its runs are shown."
+    else:
+        yield from _facts(Idea=record.summary, Paper=record.citation, Caveats=record.caveats)
+        tuned_on = (with_tuning(record, {}) if "tuned" in set(runs["preset"]) else record).tuned_on
+        yield from _facts(**{"Constants or setting chosen on": ", ".join(dict.fromkeys(tuned_on))})
+        yield from _departures(record)
+
+
+def _setting(row: Row) -> str:
+    preset, datasets, precision, values = row
+    trained = f" in {precision}" * (precision not in ("", "native"))
+    return f"Preset {preset}: {values}. With this it ran{trained} on {datasets}."
+
+
+def _departures(method: Method) -> Iterator[Block]:
+    """The paragraph of the class's docstring that starts with "Departure"."""
+    try:
+        docstring = inspect.getdoc(import_method(method.target)) or ""
+    except InputError as error:
+        yield f"Its departures from the paper cannot be shown. {error}"
+        return
+    for paragraph in re.findall(r"^Departure.*?(?=\n\n|\Z)", docstring, re.M | re.S):
+        lead, *points = (" ".join(p.replace("**", "").split()) for p in paragraph.split("\n- "))
+        yield Heading("Departures", 2)
+        yield lead.replace("`", "")
+        if points:
+            yield points
+
+
+def _wins_and_losses(ranking: Ranking, method: str, section: Section) -> Iterator[Block]:
+    if method not in ranking.methods.index:
+        return
+    own, rows = ranking.names.get_loc(method), list[Row]()
+    for rival in ranking.methods.index.drop(method):
+        other = ranking.names.get_loc(rival)
+        won, lost = ranking.games[:, own, other], ranking.games[:, other, own]
+        if (met := won + lost > 0).any():
+            lead = (won - lost)[met]
+            counts = [np.sum(kind) for kind in (lead > TIE, abs(lead) <= TIE, lead < -TIE)]
+            pair = urlencode({"Preset": section.label, "First": method, "Second": rival})
+            rows.append(
+                [
+                    rival,
+                    *(number(count, ".0f") for count in counts),
+                    number(100 * won[met].mean(), ".0f", " %"),
+                    Link("compare", f"{HEAD_TO_HEAD}#{pair}"),
+                ]
+            )
+    ratings = ranking.methods["rating"]
+    yield Heading("Wins and losses", 3)
+    yield (
+        f"Place {(ratings > ratings[method]).sum() + 1} of {len(ratings)}, with a rating of "
+        f"{ratings[method]:.0f}. It wins a dataset from a rival by winning most games there."
+    )
+    yield Table(["Rival", "Datasets won", "Drawn", "Lost", "Win rate", "Head to head"], rows)
+
+
+def _about_dataset(runs: pd.DataFrame) -> Iterator[Block]:
+    if record := registry.records(Dataset).get(runs["given_dataset"].iloc[0]):
+        yield from _facts(Content=record.summary, Field=record.domain, Traps=record.caveats)
+        yield from _facts(Credit=record.credit, Terms=record.terms)
+    if (views := runs["n_views"].max()) > 0:
+        yield f"These runs had {views:.0f} of its views."
+    yield from floor(runs)
+
+
+def _facts(**facts: str) -> list[str]:
+    return [f"{name}: {text.rstrip('.')}." for name, text in facts.items() if text]
