@@ -112,6 +112,6 @@ def test_bad_parameters_are_named(masking, params, views):
 
 
 def test_the_worked_examples_in_the_docs():
-    page = Path(__file__).parents[2] / "docs/maskings.md"
+    page = Path(__file__).parents[3] / "docs/maskings.md"
     result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert result.attempted >= 6 and not result.failed

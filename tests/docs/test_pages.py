@@ -11,7 +11,7 @@ from imcbench.plugin import registry
 from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 GENERATE = runpy.run_path(str(ROOT / "docs/generate.py"))
 
 
