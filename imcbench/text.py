@@ -1,7 +1,8 @@
-"""Keeps users' text as text in spreadsheets, Markdown, LaTeX and the names of files."""
+"""Keeps users' text as text in terminals, spreadsheets, Markdown, LaTeX and the names of files."""
 
 import hashlib
 import re
+from collections.abc import Callable, Iterable, Sequence
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # An underscore inside a word is no emphasis, so names such as n_clusters stay readable.
@@ -23,6 +24,25 @@ _LATEX = str.maketrans(
         "–": "--",
     }
 )
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def plain_table(
+    header: Sequence[object],
+    rows: Iterable[Sequence[object]],
+    left: int = 1,
+    form: str = "simple",
+    escape: Callable[[str], str] = one_line,
+) -> str:
+    """A table in one of tabulate's forms. The first `left` columns align left, the others right."""
+    from tabulate import tabulate  # slow to import, and workers print no table
+
+    names, *cells = ([escape(str(cell)) for cell in row] for row in [header, *rows])
+    align = ["left"] * left + ["right"] * (len(names) - left)
+    return tabulate(cells, names, form, disable_numparse=True, colalign=align if cells else None)
 
 
 def spreadsheet_safe(text: str) -> str:

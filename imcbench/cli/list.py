@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from imcbench.benchmark.report.markup import plain_table
 from imcbench.errors import unknown
 from imcbench.plugin import registry
+from imcbench.text import plain_table
 
 _KINDS = {plural: kind for kind, plural in registry.KINDS.items()}
 _CHOICES = [*_KINDS, "plugins"]

@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     from imcbench.benchmark.commands.recorded import RecordedRuns
     from imcbench.benchmark.commands.verifying import DEVIATIONS, FLOOR, draw_sample, verify
-    from imcbench.benchmark.report.markup import plain_table
+    from imcbench.text import plain_table
 
     draw = secrets.randbelow(10**6) if args.draw is None else args.draw
     if args.sample < 1 or not 0 <= draw < 2**32 or not (args.tolerance or 0) >= 0:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from imcbench.benchmark.engine.progress import duration
 from imcbench.benchmark.engine.session import Session
-from imcbench.benchmark.report.markup import plain_table
+from imcbench.text import plain_table
 
 _STATES = ["stored", "to run", "skipped"]
 
