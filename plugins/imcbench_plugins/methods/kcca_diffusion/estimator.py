@@ -41,7 +41,6 @@ class KCCADiffusion(Clusterer):
         n_landmarks: per view, for the kernel. 0 makes the CCA linear.
         balance: from 0, which weighs CCA directions by agreement, to 1, which weighs them equally.
         n_neighbours: per view; fewer where clusters are small.
-        n_neighbors: another name for `n_neighbours`. If given, it is the one that counts.
         sharpness: how fast a link fades as the views disagree on it. 0 weighs links equally.
         mutual: the extra weight of a link that both ends propose.
         steps: of diffusion.
@@ -74,7 +73,6 @@ class KCCADiffusion(Clusterer):
     n_landmarks: Annotated[int, AtLeast(0)] = 500
     balance: Annotated[float, AtLeast(0), AtMost(1)] = 0.6
     n_neighbours: Count = 12
-    n_neighbors: Count | None = None
     sharpness: NonNegative = 2.0
     mutual: NonNegative = 30.0
     steps: Annotated[int, AtLeast(0)] = 8
@@ -146,7 +144,7 @@ class KCCADiffusion(Clusterer):
         size = min(DIMS * n_clusters, n_clusters + MAX_EXTRA_DIMS)
         self._consensus = Consensus(features, weights > 0, size, self.balance)
         consensus = self._consensus(features)
-        k = min(self.n_neighbors or self.n_neighbours, max(n_samples // (2 * n_clusters), 3))
+        k = min(self.n_neighbours, max(n_samples // (2 * n_clusters), 3))
         self._neighbourhoods = Neighbourhoods(points, weights, consensus, k, self.sharpness)
         walk = random_walk(self._neighbourhoods.links, self.mutual)
         self._embedding = diffuse(consensus, walk, self.steps)
