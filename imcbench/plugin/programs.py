@@ -38,6 +38,7 @@ class Program:
     input: str = "npz"
     params: dict[str, Any] = field(default_factory=dict)
     citation: str = ""
+    year: int | None = None
     presets: dict[str, Any] = field(default_factory=dict)
     search: dict[str, Any] | None = None
     min_views: int = 1
@@ -57,7 +58,7 @@ def read_program(path: Path) -> Program:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the method {path}: {error}") from error
     kinds: dict[str, Any] = {f.name: get_origin(f.type) or f.type for f in fields(Program)}
-    kinds |= {"search": dict, "max_views": int}  # TOML has no None
+    kinds |= {"search": dict, "max_views": int, "year": int}  # TOML has no None
     for key, value in table.items():
         if key not in kinds:
             raise unknown(f"key in {path}:", key, kinds)

@@ -97,6 +97,7 @@ class Method(Record):
     Attributes:
         display_name: how papers write its name, for LaTeX tables. The default is `name`.
         citation, bibtex: the paper in a few words, and the entries that LaTeX tables cite.
+        year: that of the paper, which rankings show.
         published: its scores in papers.
         presets: parameters for `fast` and `paper`. An absent preset means the class's defaults.
             Those of `tuned` come on top of `fast`.
@@ -120,6 +121,7 @@ class Method(Record):
 
     display_name: str = ""
     citation: str = ""
+    year: int | None = None
     bibtex: str = ""
     published: Sequence[Published] = ()
     presets: Mapping[str, Params] = field(default_factory=dict)

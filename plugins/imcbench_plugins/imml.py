@@ -8,19 +8,19 @@ from importlib.util import find_spec
 import imcbench
 from imcbench_plugins.methods.records.memory import needs
 
-# The class, its paper, its rough cost, and whether it holds samples × samples arrays.
+# The class, its paper and year, its rough cost, and whether it holds samples × samples arrays.
 _CLUSTERERS = [
-    ("DAIMC", "Hu & Chen, IJCAI 2018", 200, True),
-    ("EEIMVC", "Liu et al., TPAMI 2021", 3, True),
-    ("IMSR", "Liu et al., ACM Multimedia 2021", 200, True),
-    ("LFIMVC", "Liu et al., TPAMI 2019", 10, True),
-    ("MLMF", "Ren, Ren & Yang, Briefings in Bioinformatics 2025", 50, True),
-    ("MONET", "Rappoport, Safra & Shamir, PLoS Computational Biology 2020", 1000, True),
-    ("NEMO", "Rappoport & Shamir, Bioinformatics 2019", 10, True),
-    ("OPIMC", "Hu & Chen, AAAI 2019", 1, False),
-    ("PIMVC", "Deng et al., TNNLS 2023", 10, True),
-    ("SIMCADC", "He, Zhang & Wei, Information Sciences 2023", 10, True),
-    ("SUMO", "Sienkiewicz et al., Cell Reports Methods 2022", 1000, True),
+    ("DAIMC", "Hu & Chen, IJCAI", 2018, 200, True),
+    ("EEIMVC", "Liu et al., TPAMI", 2021, 3, True),
+    ("IMSR", "Liu et al., ACM Multimedia", 2021, 200, True),
+    ("LFIMVC", "Liu et al., TPAMI", 2019, 10, True),
+    ("MLMF", "Ren, Ren & Yang, Briefings in Bioinformatics", 2025, 50, True),
+    ("MONET", "Rappoport, Safra & Shamir, PLoS Computational Biology", 2020, 1000, True),
+    ("NEMO", "Rappoport & Shamir, Bioinformatics", 2019, 10, True),
+    ("OPIMC", "Hu & Chen, AAAI", 2019, 1, False),
+    ("PIMVC", "Deng et al., TNNLS", 2023, 10, True),
+    ("SIMCADC", "He, Zhang & Wei, Information Sciences", 2023, 10, True),
+    ("SUMO", "Sienkiewicz et al., Cell Reports Methods", 2022, 1000, True),
 ]
 _IN_PYTHON = {"MLMF": {"engine": "python"}}  # its default engine is Octave
 _UNSCALED = {"DAIMC", "IMSR"}  # on standardised columns they stall or find nothing
@@ -35,7 +35,8 @@ def imcbench_methods() -> list[imcbench.Method]:
             name=f"imml-{name.lower()}",
             target=f"imml.cluster:{name}",
             summary=f"{name}, as the iMML package implements it",
-            citation=citation,
+            citation=f"{paper} {year}",
+            year=year,
             presets=dict.fromkeys(["fast", "paper"], _IN_PYTHON.get(name, {})),
             min_views=2,
             gaps="views",
@@ -43,5 +44,5 @@ def imcbench_methods() -> list[imcbench.Method]:
             memory=needs(6, per_pair=64 * quadratic),
             cost=cost,
         )
-        for name, citation, cost, quadratic in _CLUSTERERS
+        for name, paper, year, cost, quadratic in _CLUSTERERS
     ]

@@ -35,6 +35,7 @@ RECORDS = [
         target=f"{_PACKAGE}.neighbour_graph:FusionPenalty",
         summary="one centre per sample, fused along a neighbour graph",
         citation=_CITATION,
+        year=2018,
         presets=_PRESETS,
         search={
             "penalty": ["h1", "lp"],
@@ -52,6 +53,7 @@ RECORDS = [
         target=f"{_PACKAGE}.all_pairs:FusionAllPairs",
         summary="one centre per sample, fused over all pairs",
         citation=_CITATION,
+        year=2018,
         presets=_PRESETS,
         search={
             "penalty": ["h1", "lp"],

@@ -62,6 +62,7 @@ RECORDS = [
         target="imcbench_plugins.methods.eerimvc:EERIMVC",
         summary="each view's kernel partition, completed and fused into one",
         citation="Liu, Li, Tang, Xia, Xiong, Liu, Kloft & Zhu, TPAMI 2021",
+        year=2021,
         presets={"fast": {"starts": 10}},
         gaps="views",
         search={"prior_weight": [2.0**power for power in range(-15, 16, 3)]},
@@ -74,6 +75,7 @@ RECORDS = [
         target="imcbench_plugins.methods.pic:PIC",
         summary="neighbour graphs, completed from each other and clustered spectrally",
         citation="Wang, Zong, Liu, Yang & Zhou, IJCAI 2019",
+        year=2019,
         gaps="views",
         search={"n_neighbors": [5, 10, 15, 20, 30], "smoothness": [0.01, 0.1, 1.0]},
         memory=needs(4, per_sample=5_000),
@@ -85,6 +87,7 @@ RECORDS = [
         target="imcbench_plugins.methods.bmvc:BMVC",
         summary="binary codes of anchor similarities, on mean-filled views",
         citation="Zhang, Liu, Shen, Shen & Shao, TPAMI 2019",
+        year=2019,
         gaps="none",
         search={
             "n_bits": [64, 128, 256],

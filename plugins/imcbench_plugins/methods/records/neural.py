@@ -27,6 +27,7 @@ RECORDS = [
         target="imcbench_plugins.methods.completer:Completer",
         summary="autoencoders with contrastive codes; missing codes are predicted",
         citation="Lin, Gou, Liu, Li, Lv & Peng, CVPR 2021",
+        year=2021,
         presets={
             "fast": {
                 **_SMALL_DATA,
@@ -60,6 +61,7 @@ RECORDS = [
         target="imcbench_plugins.methods.dcca:DCCA",
         summary="two networks with maximally correlated outputs, on mean-filled views",
         citation="Andrew, Arora, Bilmes & Livescu, ICML 2013",
+        year=2013,
         presets={"fast": {**_SMALL_DATA, "hidden_size": 256, "batch_size": 400, "max_steps": 300}},
         min_views=2,
         max_views=2,
@@ -79,6 +81,7 @@ RECORDS = [
         target="imcbench_plugins.methods.dccae:DCCAE",
         summary="DCCA with a decoder for each view, on mean-filled views",
         citation="Wang, Arora, Livescu & Bilmes, ICML 2015",
+        year=2015,
         presets={"fast": {**_SMALL_DATA, "hidden_size": 256, "batch_size": 400, "max_steps": 240}},
         min_views=2,
         max_views=2,
@@ -99,6 +102,7 @@ RECORDS = [
         target="imcbench_plugins.methods.ae2nets:AE2Nets",
         summary="one free code per sample behind all autoencoders, on mean-filled views",
         citation="Zhang, Liu & Fu, CVPR 2019",
+        year=2019,
         presets={"fast": {"max_steps": 150, "code_steps": 20, "even_batches": True}},
         gaps="none",
         search={
@@ -116,6 +120,7 @@ RECORDS = [
         target="imcbench_plugins.methods.divide:DIVIDE",
         summary="contrast within and across views, with positives from random walks",
         citation="Lu, Lin, Yang, Peng, Hu & Peng, AAAI 2024",
+        year=2024,
         presets={
             "fast": {
                 "full_budget_from": 4000,
@@ -145,6 +150,7 @@ RECORDS = [
         target="imcbench_plugins.methods.proimp.estimator:ProImp",
         summary="a missing view is made of its prototypes, under the other view's attention",
         citation="Li, Li, Yang, Hu, Peng & Peng, IJCAI 2023",
+        year=2023,
         presets={
             "fast": {
                 **_SMALL_DATA,
@@ -168,6 +174,7 @@ RECORDS = [
         target="imcbench_plugins.methods.dcp:DCP",
         summary="COMPLETER for more views, each paired with the first",
         citation="Lin, Gou, Liu, Bai, Lv & Peng, TPAMI 2022",
+        year=2022,
         presets={
             "fast": {
                 **_SMALL_DATA,
@@ -201,6 +208,7 @@ RECORDS = [
         target="imcbench_plugins.methods.sure:SURE",
         summary="a margin loss that forgives false negatives; missing codes from neighbours",
         citation="Yang, Li, Hu, Bai, Lv & Peng, TPAMI 2023",
+        year=2023,
         presets={
             "fast": {
                 **_SMALL_DATA,
@@ -232,6 +240,7 @@ RECORDS = [
         target="imcbench_plugins.methods.dsimvc.estimator:DSIMVC",
         summary="contrast on imputed samples, weighted by how much they help",
         citation="Tang & Liu, ICML 2022",
+        year=2022,
         presets={
             "fast": {
                 **_SMALL_DATA,
@@ -258,6 +267,7 @@ RECORDS = [
         target="imcbench_plugins.methods.cpspan:CPSPAN",
         summary="autoencoders with aligned codes; a missing code is copied from a donor",
         citation="Jin, Wang, Dong, Liu & Zhu, CVPR 2023",
+        year=2023,
         presets={
             "fast": {
                 **_SMALL_DATA,
@@ -286,6 +296,7 @@ RECORDS = [
         target="imcbench_plugins.methods.icmvc:ICMVC",
         summary="graph networks with borrowed neighbours, contrast and confident targets",
         citation="Chao, Jiang & Chu, AAAI 2024",
+        year=2024,
         presets={
             "fast": {
                 "hidden_size": 64,
@@ -314,6 +325,7 @@ RECORDS = [
         target="imcbench_plugins.methods.dvimc:DVIMC",
         summary="a variational autoencoder with a product of views and a mixture prior",
         citation="Xu, Wen, Liu, Hu, Liu, Fei & Wang, AAAI 2024",
+        year=2024,
         presets={
             "fast": {
                 **_SMALL_DATA,
@@ -343,6 +355,7 @@ RECORDS = [
         target="imcbench_plugins.methods.freecsl:FreeCSL",
         summary="shared prototypes and graph communities, with nothing imputed",
         citation="Dai, Jin, Dong, Wang, Liu, Zhu, Yang, Gan & Feng, CVPR 2025",
+        year=2025,
         presets={
             "fast": {
                 **_SMALL_DATA,
@@ -374,6 +387,7 @@ RECORDS = [
         target="imcbench_plugins.methods.ghicmc:GHICMC",
         summary="graph autoencoders, joined by a learnt mixture of the views' graphs",
         citation="Chao, Xu, Xie & Chen, AAAI 2025",
+        year=2025,
         presets={
             "fast": {
                 "hidden_size": 32,
