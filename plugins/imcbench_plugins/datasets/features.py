@@ -1,8 +1,6 @@
 """Loaders of the downloaded feature sets. Each file is pinned, so its layout is spelt out."""
 
-import warnings
-from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.io import loadmat
@@ -10,23 +8,13 @@ from scipy.io import loadmat
 from imcbench import MultiViewData, data_folder
 
 _CALTECH_VIEWS = ["gabor", "wavelet", "centrist", "hog", "gist", "lbp"]
-# Version 0.1 had these two names the wrong way round. Each still selects the same columns.
-_SWAPPED_NAMES = {"phog": "lbp59", "lbp": "phog40"}
-
-
-class SceneFeatures(MultiViewData):
-    """Views `gist`, `lbp59` and `phog40`, which their old names also select, with a warning."""
-
-    def select(self, names: str | Sequence[str]) -> Self:
-        asked = names if isinstance(names, list | tuple) else [names]
-        return super().select([_current_name(str(name)) for name in asked])
 
 
 def scene_features(file: str) -> MultiViewData:
     """GIST, LBP and PHOG features in the MATLAB cell array `X`, and classes in `Y`."""
     variables = _variables(file)
     views = list(variables["X"].ravel())
-    return SceneFeatures(views, variables["Y"], view_names=["gist", "lbp59", "phog40"])
+    return MultiViewData(views, variables["Y"], view_names=["gist", "lbp59", "phog40"])
 
 
 def caltech() -> MultiViewData:
@@ -94,16 +82,6 @@ def nutrimouse() -> MultiViewData:
         view_names=["gene", "lipid"],
         feature_names=[gene[0].tolist(), lipid[0].tolist()],
     )
-
-
-def _current_name(view: str) -> str:
-    if view in _SWAPPED_NAMES:
-        warnings.warn(
-            f"The view name {view!r} is misleading: it selects {_SWAPPED_NAMES[view]!r}. "
-            "Use 'lbp59' for the 59 LBP features, and 'phog40' for the 40 PHOG features.",
-            stacklevel=1,
-        )
-    return _SWAPPED_NAMES.get(view, view)
 
 
 def _variables(file: str) -> dict[str, Any]:

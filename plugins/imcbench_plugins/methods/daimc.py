@@ -36,7 +36,6 @@ class DAIMC(Clusterer):
         alignment, sparsity: α and β.
         max_iter: the most rounds.
         starts: of k-means, for the first codes of each view and for the labels.
-        n_init: another name for `starts`. If given, it is the one that counts.
 
     Attributes:
         embedding_: the codes, whose columns sum to 1.
@@ -48,7 +47,6 @@ class DAIMC(Clusterer):
     sparsity: Positive = 1.0
     max_iter: Count = 30
     starts: Count = 20
-    n_init: Count | None = None
 
     def _cluster(self, views: list[Array]) -> Array:
         rows, present = observed_rows(views)
@@ -68,15 +66,14 @@ class DAIMC(Clusterer):
             ]
             self.objective_.append(self._objective(data, present, codes, bases, regressors))
         self.embedding_ = codes
-        n_init = self.n_init or self.starts
-        return kmeans(codes, self.n_clusters, self.random_state, n_init).labels_
+        return kmeans(codes, self.n_clusters, self.random_state, self.starts).labels_
 
     def _start(self, data: list[Array], present: Array) -> tuple[Array, list[Array]]:
         """k-means in each mean-filled view. The 0.1 is added because a zero code stays zero."""
-        fits, n_init = [], self.n_init or self.starts
+        fits = []
         for x, seen in zip(data, present.T, strict=True):
             filled = np.where(seen[:, None], x, x[seen].mean(axis=0)).astype(np.float32)
-            fits.append(kmeans(filled, self.n_clusters, self.random_state, n_init))
+            fits.append(kmeans(filled, self.n_clusters, self.random_state, self.starts))
         codes = np.mean([np.eye(self.n_clusters)[fit.labels_] for fit in fits], axis=0) + 0.1
         return codes, [fit.cluster_centers_.T.astype(float) + 0.1 for fit in fits]
 

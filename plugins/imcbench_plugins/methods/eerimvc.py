@@ -37,7 +37,6 @@ class EERIMVC(Clusterer):
         prior_weight: λ. With 0, this is EE-IMVC.
         max_iter: the most rounds.
         starts: of k-means.
-        n_init: another name for `starts`. If given, it is the one that counts.
 
     Attributes:
         embedding_: the rows of H at unit length.
@@ -49,15 +48,13 @@ class EERIMVC(Clusterer):
     prior_weight: NonNegative = 1.0
     max_iter: Count = 100
     starts: Count = 50
-    n_init: Count | None = None
 
     def _cluster(self, views: list[Array]) -> Array:
         rows, present = observed_rows(scale(views), least=self.n_clusters + 1)
         partitions, self.prior_ = base_partitions(rows, present, self.n_clusters)
         self._fuse(partitions, present)
         self.embedding_ = unit_rows(self.consensus_)
-        n_init = self.n_init or self.starts
-        return kmeans(self.embedding_, self.n_clusters, self.random_state, n_init).labels_
+        return kmeans(self.embedding_, self.n_clusters, self.random_state, self.starts).labels_
 
     def _fuse(self, partitions: list[Array], present: Array) -> None:
         """Find the consensus, and write the missing rows into the partitions."""

@@ -35,7 +35,6 @@ class IMG(Clusterer):
         ridge, graph_weight, spread_weight: λ, β and γ.
         max_iter: the most rounds.
         starts: of k-means.
-        n_init: another name for `starts`. If given, it is the one that counts.
 
     Attributes:
         embedding_: the spectral embedding of A.
@@ -48,7 +47,6 @@ class IMG(Clusterer):
     spread_weight: Positive = 100.0
     max_iter: Count = 200
     starts: Count = 100
-    n_init: Count | None = None
 
     def _cluster(self, views: list[Array]) -> Array:
         paired = complete_pairs(views, max(self.n_clusters, 2))
@@ -75,8 +73,7 @@ class IMG(Clusterer):
             if self.diagnostics_["gap"] < TOLERANCE:
                 break
         self.embedding_ = affinity.embedding(self.n_clusters)
-        n_init = self.n_init or self.starts
-        return kmeans(self.embedding_, self.n_clusters, self.random_state, n_init).labels_
+        return kmeans(self.embedding_, self.n_clusters, self.random_state, self.starts).labels_
 
 
 class Affinity:

@@ -53,7 +53,6 @@ class UEAF(Clusterer):
         max_iter: the most rounds.
         eigen_steps: of LOBPCG, per round.
         starts: of k-means.
-        n_init: another name for `starts`. If given, it is the one that counts.
 
     Attributes:
         embedding_: the codes at unit length.
@@ -69,7 +68,6 @@ class UEAF(Clusterer):
     max_iter: Count = 50
     eigen_steps: Count = 10
     starts: Count = 20
-    n_init: Count | None = None
 
     def _cluster(self, views: list[Array]) -> Array:
         rng = np.random.default_rng(self.random_state)
@@ -101,8 +99,7 @@ class UEAF(Clusterer):
             if number > 2 and abs(objective - self.objective_[-2]) < TOLERANCE:
                 break
         self.embedding_ = unit_rows(codes)
-        n_init = self.n_init or self.starts
-        return kmeans(self.embedding_, self.n_clusters, self.random_state, n_init).labels_
+        return kmeans(self.embedding_, self.n_clusters, self.random_state, self.starts).labels_
 
 
 class View:

@@ -1,4 +1,4 @@
-"""The ranges that the built-in methods declare, and the parameters that have two names."""
+"""The ranges that the built-in methods declare."""
 
 import math
 import re
@@ -77,9 +77,8 @@ def test_a_range_in_words(method, name, words):
     assert str(parameter_ranges(type(build(method)))[name]) == words
 
 
-@pytest.mark.parametrize("name", ["starts", "n_init"])
 @pytest.mark.parametrize("method", ["daimc", "eerimvc", "img", "ueaf"])
-def test_either_name_of_the_kmeans_starts_overrides_the_preset(method, name, monkeypatch):
+def test_the_given_kmeans_starts_override_the_preset(method, monkeypatch):
     asked, real = set(), kmeans.KMeans
 
     def recording(*args, n_init, **kwargs):
@@ -87,20 +86,5 @@ def test_either_name_of_the_kmeans_starts_overrides_the_preset(method, name, mon
         return real(*args, n_init=n_init, **kwargs)
 
     monkeypatch.setattr(kmeans, "KMeans", recording)
-    build(method, max_iter=1, **{name: 2}).fit(VIEWS)
+    build(method, max_iter=1, starts=2).fit(VIEWS)
     assert asked == {2}
-
-
-def test_either_spelling_of_the_neighbours_gives_the_same_embedding():
-    default, british, american = (
-        build("kcca-diffusion", **params).fit(VIEWS).embedding_
-        for params in ({}, {"n_neighbours": 4}, {"n_neighbors": 4})
-    )
-    assert (british == american).all() and (british != default).any()
-
-
-@pytest.mark.parametrize("method", OURS)
-def test_no_preset_sets_the_name_that_would_override_a_users_other_spelling(method):
-    for preset in registry.find(Method, method).presets.values():
-        for released, alias in {"starts": "n_init", "n_neighbours": "n_neighbors"}.items():
-            assert alias not in preset or not hasattr(build(method), released)
