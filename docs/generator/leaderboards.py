@@ -1,0 +1,83 @@
+"""The committed leaderboards, their list, and the README's headline."""
+
+from generator.common import BOARDS, runs_of, table
+from generator.staleness import stale_methods
+from imcbench.benchmark.commands.reporting import report
+from imcbench.benchmark.commands.submitting import with_entries
+from imcbench.benchmark.report import marks
+from imcbench.benchmark.report.ranking_blocks import extent, ranking_table, seeds_per_cell
+from imcbench.benchmark.report.sections import sections_of
+from imcbench.benchmark.report.significance import ALPHA, paired_tests
+from imcbench.benchmark.results import runs_file
+from imcbench.text import markdown_safe
+
+TOP = 6  # methods in the README's table
+
+
+def write_leaderboard(board):
+    """Add the submissions' rows to the board's runs.csv, and write its page."""
+    if (rows := with_entries(board)) != runs_file.read(board):
+        runs_file.write(board, rows)
+    report([board], board)
+    page = board / "leaderboard.md"
+    page.write_text(with_notice(page.read_text("utf-8"), rows), "utf-8")
+
+
+def with_notice(page, rows):
+    """Below its title, the page names the methods whose rows are out of date."""
+    if not (stale := stale_methods(rows)):
+        return page
+    notice = (
+        "**Out of date.** The code or the preparation of these methods has changed since some of "
+        f"their runs, so their scores may differ today: {markdown_safe(', '.join(stale))}."
+    )
+    return page.replace("\n\n", f"\n\n{notice}\n\n", 1)
+
+
+def leaderboards():
+    def some(values, noun):
+        names = sorted(set(values))
+        return ", ".join(names) if len(names) <= 3 else f"{len(names)} {noun}"
+
+    def row(board, preset, runs):
+        return [
+            f"[{board}]({board}/leaderboard.md)",
+            preset,
+            some(runs["method"], "methods"),
+            some(runs["dataset"], "datasets"),
+            some(runs["masking"], "maskings"),
+            ", ".join(f"{rate:g}" for rate in sorted(runs["rate"].unique())),
+            seeds_per_cell(runs),
+        ]
+
+    rows = [row(b.name, *part) for b in BOARDS for part in runs_of(b.name).groupby("preset")]
+    header = ["Leaderboard", "Preset", "Methods", "Datasets", "Masking", "Rates", "Seeds"]
+    return table(header, rows, len(header))
+
+
+def headline():
+    [section] = sections_of(runs_of("arena"))
+    overall, _, unflawed = section.rankings
+    header, rows, *_ = ranking_table(overall)
+    kept = [[markdown_safe(str(cell)) for cell in row] for row in [header, *rows[:TOP]]]
+    common, leaders = overall.common_cells(), overall.methods.index[:TOP]
+    seeds = seeds_per_cell(common.runs)
+    caption = f"The first {TOP} of {len(rows)} methods, over {extent(overall.runs)}, with {seeds}:"
+    notes = zip(
+        marks.caveats(overall.runs).values(), marks.caveat_remarks(overall.runs), strict=True
+    )
+    tests = paired_tests(common.dataset_means(overall.metrics[0]), leaders[0])
+    is_beaten = (tests["holm"] < ALPHA) & (tests["side"] > 0)
+    first_three = unflawed.methods["rating"][:3].items()
+    remarks = [
+        f"Among the {len(common.methods)} methods that take any number of views, the lead of "
+        f"{leaders[0]} in ACC is significant against all but: "
+        f"{', '.join(tests.index[~is_beaten]) or 'none'} "
+        "(Wilcoxon's test, with Holm's correction). The same runs chose the leader, which "
+        "flatters it.",
+        f"Without the {len(unflawed.flawed)} datasets that have a known flaw, the first three are "
+        f"{', '.join(f'{name} ({rating:.0f})' for name, rating in first_three)}.",
+        *(note for methods, note in notes if leaders.isin(methods).any()),
+    ]
+    bullets = "\n".join(f"- {markdown_safe(remark)}" for remark in remarks)
+    return f"{caption}\n\n{table(kept[0], kept[1:], 2)}\n\n{bullets}"

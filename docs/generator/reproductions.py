@@ -1,0 +1,84 @@
+"""The methods' scores beside published ones, and their times."""
+
+import pandas as pd
+
+from generator.common import ROOT, finished_runs_of, means_of, percentages, table
+from imcbench.benchmark.results import runs_file
+from imcbench.benchmark.results.names import describe_params
+from imcbench_plugins.methods.records import ALL_RECORDS
+
+TOLERANCE = 4  # points between our score and a published one, beyond which the docs list it
+
+
+def beside_published():
+    """Method, dataset, rate, our means and the published scores, for board `paper`."""
+    means = means_of("paper", "paper")
+    for method in ALL_RECORDS:
+        for theirs in method.published:
+            if (cell := (method.name, theirs.dataset, theirs.rate)) in means.index:
+                yield *cell, means.loc[cell], theirs.scores
+
+
+def completer_reproduction():
+    standard = means_of("standard").loc["completer"]
+    fast = {cell: percentages(scores) for cell, scores in standard.iterrows()}
+    seeds = finished_runs_of("paper", "paper").size().loc["completer"]
+    rows = []
+    for method, dataset, rate, ours, theirs in beside_published():
+        if method == "completer":
+            at_full_size = [percentages(theirs), percentages(ours), str(seeds[dataset, rate])]
+            rows.append(
+                [f"`{dataset}`", f"{rate:g}", *at_full_size, fast.get((dataset, rate), "–")]
+            )
+    header = ["Dataset", "Rate", "Published", "Ours, `paper`", "Its seeds", "Ours, `fast`"]
+    return table(header, rows, 1)
+
+
+def baseline_differences():
+    cells = [cell for cell in beside_published() if cell[0] != "completer"]
+    rows = [
+        [f"`{method}`", f"`{dataset}`", f"{rate:g}", percentages(ours), percentages(theirs)]
+        for method, dataset, rate, ours, theirs in cells
+        if any(100 * abs(ours[metric] - theirs[metric]) > TOLERANCE for metric in ("acc", "nmi"))
+    ]
+    caption = (
+        f"ACC and NMI are within {TOLERANCE} points of the published scores in "
+        f"{len(cells) - len(rows)} of {len(cells)} cells. The others, as ACC / NMI / ARI:"
+    )
+    return f"{caption}\n\n{table(['Method', 'Dataset', 'Rate', 'Ours', 'Published'], rows, 2)}"
+
+
+def recent_methods():
+    folder = ROOT / "docs/recent-runs"
+    published = pd.read_csv(folder / "published.csv", index_col=["method", "dataset"])
+    rows = []
+    for run in sorted(runs_file.read(folder), key=lambda run: (run.method, run.dataset)):
+        acc, nmi, source = published.loc[run.base_method, run.dataset]
+        given = ", ".join(filter(None, map(describe_params, [run.params, run.dataset_params])))
+        ours = " / ".join(f"{100 * run.scores[metric]:.1f}" for metric in ("acc", "nmi"))
+        where = [f"`{run.method}`", f"`{run.dataset}`", given, f"{run.rate:g}"]
+        rows.append([*where, ours, f"{acc:.1f} / {nmi:.1f}", f"{source:.0f}"])
+    return table(["Method", "Dataset", "Set", "Rate", "Ours", "Published", "Source"], rows, 3)
+
+
+def fusion_results():
+    ours, rows = ["fusion-penalty", "fusion-all-pairs"], []
+    for (dataset, rate), acc in (100 * means_of("entries")["acc"].unstack("method")).iterrows():
+        if rate in (0.5, 0.7, 0.9):
+            rivals = acc.drop(ours).round(1)
+            best = rivals.index[rivals == rivals.max()]
+            who = f"`{best[0]}`" if len(best) == 1 else f"{len(best)} methods"
+            scores = [f"{score:.1f}" for score in [*acc[ours], rivals.max()]]
+            rows.append([f"`{dataset}`", f"{rate:g}", *scores, who])
+    header = ["Dataset", "Rate", *(f"`{name}`" for name in ours), "Best other", "Reached by"]
+    return table(header, rows, 1)
+
+
+def fit_times():
+    def seconds(method, board, preset, dataset):
+        mean = means_of(board, preset, "cpu_seconds").get((method, dataset, 0.5))
+        return "" if mean is None else f"{mean:.{0 if mean >= 10 else 2}f} s"
+
+    sources = [("quick", "fast", "noisy-digits"), ("paper", "paper", "landuse-21")]
+    rows = [[f"`{m.name}`", *(seconds(m.name, *each) for each in sources)] for m in ALL_RECORDS]
+    return table(["Method", "`fast` on `noisy-digits`", "`paper` on `landuse-21`"], rows, 1)

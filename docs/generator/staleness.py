@@ -1,0 +1,33 @@
+"""Which rows of a leaderboard today's code would fit again. It needs no data."""
+
+import json
+from functools import cache
+
+from imcbench.benchmark.engine.job import Job
+from imcbench.benchmark.engine.method_code import code_of
+from imcbench.methods.search import class_arguments
+from imcbench_plugins.methods.records import ALL_RECORDS
+
+BUILT_IN = {method.name: method for method in ALL_RECORDS}
+cached_code_of = cache(code_of)
+
+
+def stale_methods(rows):
+    fitted = (row for row in rows if row.status == "ok" and row.base_method in BUILT_IN)
+    return sorted({row.method for row in fitted if not is_current(row)})
+
+
+def is_current(row):
+    method = BUILT_IN[row.base_method]
+    code = cached_code_of(method.target)
+    params, components = arguments(method.name, row.params, row.n_clusters)
+    params = {"n_clusters": row.n_clusters, "random_state": row.seed, **params}
+    params |= {"precision": row.precision} if method.accelerated else {}
+    job = Job(method=method, params=params, device=None, code=code, components=components)
+    same_key = job.keys(row.data_hash, row.mask_hash)[0] == row.key.partition("-")[0]
+    return same_key and code.is_current(json.loads(row.imports or "{}"))
+
+
+@cache
+def arguments(name, params, n_clusters):
+    return class_arguments(BUILT_IN[name], json.loads(params or "{}"), n_clusters)
