@@ -1,5 +1,6 @@
 """Leaderboards made from scores that a test states."""
 
+import os
 import re
 import shutil
 
@@ -44,4 +45,6 @@ def awkward():
 
 
 def program(name):
-    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+    """The path of a program that a test drives. Without it, the test fails in CI or is skipped."""
+    give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+    return shutil.which(name) or give_up(f"{name} is not installed")
