@@ -24,6 +24,7 @@ def exists(path: str | Path) -> bool:
 
 
 def check_writable(out: Path) -> None:
+    """Refuse a folder that can be neither written to nor made."""
     nearest = next(path for path in [out, *out.absolute().parents] if exists(path))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write to {out}: {nearest} is not a writable folder.")

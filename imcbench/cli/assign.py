@@ -17,13 +17,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     from imcbench.clustering.output.files import Outputs, write_table
     from imcbench.clustering.output.summary import describe_confidence
-    from imcbench.clustering.placing.model_file import read_model
+    from imcbench.clustering.placing.model_file import load_model
     from imcbench.loading.datasets import find_dataset
 
-    model = read_model(args.model)
-    data = model.reader.read(args.path, **reading.options(args))
-    Outputs(labels=args.out).check(find_dataset(args.path), data, args.model)
-    table = model.place(data)
+    model = load_model(args.model)
+    Outputs(labels=args.out).check(find_dataset(args.path), [], args.model)
+    table = model.predict(args.path, **reading.options(args))
     write_table(args.out, table)
     print(f"Placed {len(table):,} samples. {describe_confidence(table)}")
     for cluster, size in table.groupby("cluster").size().items():

@@ -56,7 +56,7 @@ def execute(args: Namespace) -> int:
     options = reading.options(args) | params[dataset.name]
     inputs = Inputs.read(args.path, args.covariates, args.survival, options)
     outputs = Outputs(labels=args.out, **{name: getattr(args, name) for name in _OUTPUTS})
-    outputs.check(dataset, inputs.data, *filter(None, [args.covariates]))
+    outputs.check(dataset, inputs.data.view_names, *filter(None, [args.covariates]))
     result = cluster(
         inputs,
         args.clusters,

@@ -155,7 +155,7 @@ def _cluster(
         _contributions=contributions(
             data.view_names, presence(data.views), evidence, labels, weights
         ),
-        _model=model,
+        model=model,
     )
 
 

@@ -18,7 +18,6 @@ from imcbench.plugin.records import Dataset
 from imcbench.plugin.targets import accepts, check_params, resolve
 
 READER = "imcbench.loading.readers:read"
-OBJECT_READER = "imcbench.loading.readers:read_object"
 _DRAW_SEED = 2**32  # beyond every run's seed
 
 
@@ -35,7 +34,9 @@ def load(dataset: Any, /, **params: Any) -> MultiViewData:
         178
     """
     if is_annotated(dataset):
-        return resolve(OBJECT_READER)(dataset, **params)
+        from imcbench.loading.readers import read_object  # imports pandas and scipy
+
+        return read_object(dataset, **params)
     return load_record(find_dataset(dataset), **params)
 
 

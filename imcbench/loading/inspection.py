@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from tabulate import tabulate
+import pandas as pd
 
 from imcbench.data.masks import missing_shares
 from imcbench.data.views import presence
 from imcbench.loading.source import Source, as_data
+from imcbench.text import plain_table
 
 _MAX_LISTED = 12
 
@@ -19,6 +20,12 @@ class Inspection:
     """Plain values, as `inspect --json` prints them. `str()` gives the summary for people.
 
     Attributes:
+        n_samples: the number of samples.
+        n_classes: the number of true classes, or None without labels.
+        class_sizes: the number of samples in each class.
+        first_ids: the IDs of the first three samples, if they have any.
+        view_names: each view's name.
+        view_dims: each view's number of features.
         observed_per_view: samples with at least one value in the view.
         missing_entries_per_view: gaps among those samples' values.
         n_complete: samples that have every view.
@@ -40,17 +47,19 @@ class Inspection:
     patterns: list[dict[str, Any]]
     notes: list[str]
 
+    def views(self) -> pd.DataFrame:
+        """A row per view, with its numbers of features, of samples and of gaps."""
+        columns = {
+            "view": self.view_names,
+            "features": self.view_dims,
+            "samples with it": self.observed_per_view,
+            "without": [self.n_samples - observed for observed in self.observed_per_view],
+            "gaps within": self.missing_entries_per_view,
+        }
+        return pd.DataFrame(columns)
+
     def __str__(self) -> str:
-        views = zip(
-            self.view_names,
-            self.view_dims,
-            self.observed_per_view,
-            [self.n_samples - observed for observed in self.observed_per_view],
-            self.missing_entries_per_view,
-            strict=True,
-        )
-        headers = ["view", "features", "samples with it", "without", "gaps within"]
-        table = tabulate(list(views), headers, disable_numparse=[0])
+        table = plain_table(list(views := self.views()), views.to_numpy().tolist())
         notes = ["\n  ".join(["Read as:", *self.notes])] if self.notes else []
         return "\n\n".join([self._summary(), table, self._gaps(), *notes])
 
@@ -71,7 +80,7 @@ class Inspection:
             [p["n_samples"], *("#" if name in p["views"] else "." for name in self.view_names)]
             for p in self.patterns[:_MAX_LISTED]
         ]
-        table = tabulate(rows, ["samples", *self.view_names], stralign="center")
+        table = plain_table(["samples", *self.view_names], rows, left=0)
         if rest := self.patterns[_MAX_LISTED:]:
             table += f"\nand {sum(p['n_samples'] for p in rest):,} in {len(rest):,} rarer patterns"
         return (
@@ -91,8 +100,9 @@ def inspect(source: Source, /, **options: Any) -> Inspection:
     Returns:
         An `Inspection`, which prints as the summary of `imcbench inspect`.
 
-    >>> inspect([[[1], [2], [3]], [[4], [np.nan], [6]]]).observed_per_view
-    [3, 2]
+    Example:
+        >>> inspect([[[1], [2], [3]], [[4], [np.nan], [6]]]).observed_per_view
+        [3, 2]
     """
     data = as_data(source, **options)
     present = presence(data.views)

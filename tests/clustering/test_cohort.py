@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from imcbench.cli import main
+from imcbench.text import one_line
 
 PAGE = (Path(__file__).parents[2] / "docs/your-data.md").read_text("utf-8")
 
@@ -17,9 +18,9 @@ def test_the_page_has_the_cohorts_clusters_and_scipys_log_rank_test(shared, benc
     commands = "".join(re.findall(r"```bash\n(.*?)```", PAGE, re.S)).replace("\\\n", "")
     for _, *arguments in map(shlex.split, commands.splitlines()):
         assert main(arguments + ["--subsamples=0"] * (arguments[0] == "cluster")) == 0
-    printed = capsys.readouterr().out
+    printed = one_line(capsys.readouterr().out)
     lines = re.findall(r"^(?:Cluster \d+: \S+ samples|Log-rank test: .*|PAM50  .*)", PAGE, re.M)
-    assert len(lines) == 6 and [line for line in lines if line not in printed] == []
+    assert len(lines) == 6 and [line for line in lines if one_line(line) not in printed] == []
 
     clinical = pd.read_csv("brca/clinical.csv", index_col=0).T[["overall_survival", "status"]]
     known = pd.read_csv("labels.csv", index_col=0).join(

@@ -10,6 +10,7 @@ import pytest
 
 import imcbench
 from imcbench.cli import main
+from imcbench.clustering.placing.model_file import load_model
 from planted import planted
 
 QUICK = {"method": "mean-kmeans", "subsamples": 0}
@@ -57,6 +58,16 @@ def write(folder, frames):
 def test_new_samples_get_the_results_numbers_from_any_views(result, views):
     placed = result.predict(views)
     assert placed.cluster.tolist() == TRUTH.tolist() and placed.confidence.median() > 0.99
+
+
+def test_a_loaded_model_predicts_as_the_result_does_and_can_be_saved_again(tmp_path):
+    old, new, _ = cohorts(separation=2)
+    result = imcbench.cluster(old, 3, **QUICK)
+    result.save(tmp_path / "first")
+    load_model(tmp_path / "first").save(tmp_path / "second")
+    placed = load_model(str(tmp_path / "second")).predict(new)
+    pd.testing.assert_frame_equal(placed, result.predict(new), check_exact=True)
+    assert placed.confidence.nunique() > 50
 
 
 def test_an_absent_feature_is_a_gap(result):

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +13,10 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-from imcbench.clustering.placing.model_file import model_bytes
-from imcbench.clustering.result import Clustering
-from imcbench.data.container import MultiViewData
+from imcbench.clustering.findings import Findings
 from imcbench.data.views import Array
 from imcbench.errors import InputError
-from imcbench.files import write_atomically
+from imcbench.files import check_writable, write_atomically
 from imcbench.loading.download import data_folder
 from imcbench.loading.readers.tables.folder import table_files
 from imcbench.plugin.records import Dataset
@@ -42,10 +39,10 @@ class Outputs:
     report: Path | None = None
     save: Path | None = None
 
-    def check(self, dataset: Dataset, data: MultiViewData, *also_read: Path) -> None:
+    def check(self, dataset: Dataset, view_names: Sequence[str], *also_read: Path) -> None:
         """Refuse, before any work is done, what could not be written or would harm the input."""
         tables = [self.labels, *filter(None, [self.embedding, self.markers])]
-        tables += self._filled(data.view_names)
+        tables += self._filled(view_names)
         others = [(self.plot, _PICTURES), (self.report, (".html", ".htm")), (self.save, ())]
         files = [(path, _TABLES) for path in tables] + [(p, ends) for p, ends in others if p]
         paths = [path for path, _ in files]
@@ -56,7 +53,11 @@ class Outputs:
                 raise InputError(
                     f"{path} is an input, and is never overwritten. Name another file."
                 )
-            _check_writable(path, suffixes)
+            if path.is_dir():
+                raise InputError(f"{path} is a folder. Name a file.")
+            if suffixes and path.suffix.lower() not in suffixes:
+                raise InputError(f"{path} must be a file whose name ends in {', '.join(suffixes)}.")
+            check_writable(path.parent)
         for path in tables[1:]:
             if folder and path.resolve().parent == folder.resolve():
                 raise InputError(
@@ -66,7 +67,7 @@ class Outputs:
         if twice := [p for p, key in zip(paths, resolved, strict=True) if resolved.count(key) > 1]:
             raise InputError(f"{twice[0]} is named for two outputs.")
 
-    def write(self, result: Clustering) -> list[Path]:
+    def write(self, result: Findings) -> list[Path]:
         """Write the files, the labels first, and return their paths."""
         written = [write_table(self.labels, result.table())]
         if self.embedding:
@@ -78,7 +79,8 @@ class Outputs:
         if self.markers:
             written.append(write_table(self.markers, result.markers()))
         if self.save:
-            written.append(_write(self.save, model_bytes(result._model)))
+            result.model.save(self.save)
+            written.append(self.save)
         if self.plot:
             from imcbench.clustering.output.plot import plot
 
@@ -102,19 +104,8 @@ def _inputs(record: Dataset) -> tuple[list[Path], Path | None]:
     return (table_files(path), path) if path.is_dir() else ([path], None)
 
 
-def _check_writable(path: Path, suffixes: Sequence[str]) -> None:
-    """With no `suffixes`, any name will do."""
-    if suffixes and (path.is_dir() or path.suffix.lower() not in suffixes):
-        raise InputError(f"{path} must be a file whose name ends in {', '.join(suffixes)}.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file.")
-    nearest = next(parent for parent in path.resolve().parents if parent.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"{path} cannot be written: {nearest} is not a writable folder.")
-
-
 def _with_ids(
-    result: Clustering, values: Array, prefix: str, names: Sequence[str] | None = None
+    result: Findings, values: Array, prefix: str, names: Sequence[str] | None = None
 ) -> pd.DataFrame:
     numbered = [f"{prefix}{number + 1}" for number in range(values.shape[1])]
     table = pd.DataFrame(values, columns=list(names or numbered))
@@ -157,8 +148,5 @@ def _workbook(path: Path, table: pd.DataFrame) -> bytes:
 
 
 def _write(path: Path, content: bytes) -> Path:
-    try:
-        write_atomically(path, content)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+    write_atomically(path, content)
     return path

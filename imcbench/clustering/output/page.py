@@ -5,20 +5,18 @@ import io
 import warnings
 from importlib.metadata import version
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import numpy as np
-import pandas as pd
 from matplotlib import style
 from matplotlib.figure import Figure
 
+from imcbench.clustering.findings import Findings
 from imcbench.clustering.output import page_figures
 from imcbench.clustering.output.plot import plot
+from imcbench.clustering.output.summary import headline, shown
 from imcbench.loading.inspection import inspect
-
-if TYPE_CHECKING:
-    from imcbench.clustering.result import Clustering
 
 _MAX_ROWS = 2000
 _MAX_HEAT_MAPS = 12
@@ -35,12 +33,12 @@ _HEADINGS = {
 _STYLE = {"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "0", "text.parse_math": False}
 
 
-def report_page(result: "Clustering") -> str:
+def report_page(result: Findings) -> str:
     """The page's HTML. Everything that came from the user's files is escaped."""
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters.update(shown=_shown, heading=_heading)
+    environment.filters.update(shown=shown, heading=lambda name: _HEADINGS.get(name, name))
     template = environment.from_string((files(__package__) / "page.html.jinja").read_text("utf-8"))
     counts = result.counts()
     with style.context(["default", _STYLE]), warnings.catch_warnings():
@@ -51,31 +49,19 @@ def report_page(result: "Clustering") -> str:
             max_rows=_MAX_ROWS,
             max_mapped=page_figures.MAX_MAPPED_SAMPLES,
             max_fdr=_MAX_FDR,
-            headline=str(result).partition("\n\n")[0].splitlines(),
+            headline=headline(result).splitlines(),
             counts=counts,
             evidence=_svg(page_figures.evidence(counts)) if len(counts) > 1 else None,
             contributions=result.contributions().dropna(axis=1, how="all"),
             agreement=result.agreement().reset_index(allow_duplicates=True),
-            **_reading(result),
+            inspection=inspect(result.data),
             **_samples(result),
             markers=_markers(result) if result.n_clusters > 1 else [],
             survival=_survival(result),
         )
 
 
-def _reading(result: "Clustering") -> dict[str, Any]:
-    found = inspect(result.data)
-    views = {
-        "view": found.view_names,
-        "features": found.view_dims,
-        "samples with it": found.observed_per_view,
-        "without": found.n_samples - np.array(found.observed_per_view),
-        "gaps within": found.missing_entries_per_view,
-    }
-    return {"inspection": found, "views": pd.DataFrame(views)}
-
-
-def _samples(result: "Clustering") -> dict[str, Any]:
+def _samples(result: Findings) -> dict[str, Any]:
     samples = result.table()
     clusters = samples.groupby("cluster", as_index=False).agg(
         samples=("id", "size"), stability=("stability", "mean"), confidence=("confidence", "mean")
@@ -94,7 +80,7 @@ def _samples(result: "Clustering") -> dict[str, Any]:
     }
 
 
-def _markers(result: "Clustering") -> list[dict[str, Any]]:
+def _markers(result: Findings) -> list[dict[str, Any]]:
     """Per view with a feature that could be tested: its counts, strongest rows and heat map."""
     sections: list[dict[str, Any]] = []
     by_view = result.markers().dropna(subset="difference").groupby("view", sort=False)
@@ -116,7 +102,7 @@ def _markers(result: "Clustering") -> list[dict[str, Any]]:
     return sections
 
 
-def _survival(result: "Clustering") -> dict[str, Any] | None:
+def _survival(result: Findings) -> dict[str, Any] | None:
     covariates = result.covariates
     if covariates is None or covariates.follow_up is None:
         return None
@@ -141,23 +127,3 @@ def _svg(figure: Figure) -> str:
 
 def _data_url(image: bytes, image_type: str) -> str:
     return f"data:image/{image_type};base64,{base64.b64encode(image).decode()}"
-
-
-def _heading(column: str) -> str:
-    return _HEADINGS.get(column, column)
-
-
-def _shown(value: Any, column: str = "") -> str:
-    """A value of a table, as text."""
-    if isinstance(value, str):
-        return value
-    if pd.isna(value):
-        return "–"
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else ""
-    if column in ("p", "fdr"):
-        return f"{value:.2g}" if value > 1e-300 else "< 1e-300"
-    if isinstance(value, int | np.integer) or 1000 <= abs(value) < 1e9:
-        return f"{value:,.0f}"
-    in_own_units = column in ("mean", "mean_of_others", "median time")
-    return format(value, ".4g" if in_own_units else ".3f" if column == "evidence" else ".2f")

@@ -12,7 +12,7 @@ from imcbench.data.views import Array
 
 MAX_MAPPED_SAMPLES = 1000
 _MAX_MAPPED_FEATURES = 36
-_MAX_LABELLED = 20
+MAX_LABELLED = 20
 _MAX_STEPS = 500
 _NAME_LENGTH = 32
 _DASHES = ["-", "--", "-.", ":"]
@@ -58,7 +58,7 @@ def heat_map(data: MultiViewData, labels: Array, markers: pd.DataFrame, view: st
     )
     bar.set_yticks([0], ["cluster"])
     clusters, starts, sizes = np.unique(labels[rows], return_index=True, return_counts=True)
-    if len(clusters) <= _MAX_LABELLED:
+    if len(clusters) <= MAX_LABELLED:
         for cluster, start, size in zip(clusters, starts, sizes, strict=True):
             bar.text(start + size / 2 - 0.5, -0.7, str(cluster), ha="center", va="bottom")
             axes.axvline(start - 0.5, color="black", linewidth=0.8)
@@ -74,7 +74,7 @@ def kaplan_meier(curves: pd.DataFrame, time_name: str, n_clusters: int) -> Figur
     """A step curve per cluster, with a tick where a sample leaves the study without its event."""
     figure = Figure(figsize=(9, 4), layout="constrained")
     axes = figure.subplots()
-    for cluster in curves["cluster"].unique()[:_MAX_LABELLED]:
+    for cluster in curves["cluster"].unique()[:MAX_LABELLED]:
         curve = curves[curves["cluster"] == cluster]
         name = f"{cluster} ({curve['events'].sum():,} of {curve['at_risk'].iloc[0]:,})"
         colour, dashes = colours(n_clusters)[cluster], _DASHES[cluster % len(_DASHES)]

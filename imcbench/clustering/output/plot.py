@@ -3,18 +3,17 @@
 import io
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
-from imcbench.clustering.result import Clustering
+from imcbench.clustering.findings import Findings
+from imcbench.clustering.output.page_figures import MAX_LABELLED, colours
 
 _MIN_STABILITY = 0.75
-_MAX_LABELLED = 20
 
 
-def plot(result: Clustering, file_format: str) -> bytes:
+def plot(result: Findings, file_format: str) -> bytes:
     """The embedding's two principal components, beside each cluster's missing values by view."""
     figure = Figure(figsize=(10, 4.5), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
@@ -24,31 +23,30 @@ def plot(result: Clustering, file_format: str) -> bytes:
     return buffer.getvalue()
 
 
-def _scatter(axes: Axes, result: Clustering) -> None:
+def _scatter(axes: Axes, result: Findings) -> None:
     # A column of zeros lets an embedding of one dimension be drawn too.
     padded = np.pad(result.embedding(), ((0, 0), (0, 1)))
     x, y = PCA(2, random_state=0).fit_transform(padded).T
-    colours = colormaps["tab10" if result.n_clusters <= 10 else "tab20"]
     size = np.clip(3000 / len(x), 3, 30)
-    for cluster in range(result.n_clusters):
-        members, colour = result.labels == cluster, colours(cluster % colours.N)
+    for cluster, colour in enumerate(colours(result.n_clusters)):
+        members = result.labels == cluster
         hollow = members & (result.stability.per_sample < _MIN_STABILITY)
         name = f"{cluster} ({members.sum():,})"
         axes.scatter(x[members & ~hollow], y[members & ~hollow], size, color=colour, label=name)
         axes.scatter(x[hollow], y[hollow], size, facecolors="none", edgecolors=[colour])
-    if result.n_clusters <= _MAX_LABELLED:
+    if result.n_clusters <= MAX_LABELLED:
         axes.legend(title="cluster (size)", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     axes.set(xlabel="first principal component", ylabel="second", xticks=[], yticks=[])
     axes.set_title(f"Samples (hollow: stability under {_MIN_STABILITY})")
 
 
-def _missing_shares(axes: Axes, result: Clustering) -> None:
+def _missing_shares(axes: Axes, result: Findings) -> None:
     missing = np.column_stack([np.isnan(view).mean(axis=1) for view in result.data.views])
     shares = np.array([missing[result.labels == c].mean(axis=0) for c in range(result.n_clusters)])
     axes.imshow(shares, cmap="Greys", vmin=0, vmax=1, aspect="auto")
     names = result.data.view_names
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right", parse_math=False)
-    if max(shares.shape) <= _MAX_LABELLED:
+    if max(shares.shape) <= MAX_LABELLED:
         axes.set_yticks(range(len(shares)))
         for (row, column), share in np.ndenumerate(shares):
             colour = "white" if share > 0.5 else "black"

@@ -1,19 +1,19 @@
 """A clustering in words and small tables, for a terminal or a notebook."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
+import numpy as np
 import pandas as pd
-from tabulate import tabulate
 
-if TYPE_CHECKING:
-    from imcbench.clustering.result import Clustering
+from imcbench.clustering.findings import Findings
+from imcbench.text import plain_table
 
 _SURE = 0.8
 _LISTED_COUNTS, _LISTED_COVARIATES = 8, 10
 
 
-def summary(result: "Clustering") -> str:
-    parts = [_headline(result), _counts(result)]
+def summary(result: Findings) -> str:
+    parts = [headline(result), _counts(result)]
     if result.n_clusters > 1:
         parts += [_views(result), _methods(result), *_clusters(result), *_covariates(result)]
     return "\n\n".join(filter(None, parts))
@@ -24,7 +24,7 @@ def describe_confidence(table: pd.DataFrame) -> str:
     return f"Samples with a confidence under {_SURE}: {unsure:,}."
 
 
-def _headline(result: "Clustering") -> str:
+def headline(result: Findings) -> str:
     names = list(result.labels_by_method)
     who = names[0] if len(names) == 1 else f"The consensus of {', '.join(names)}"
     start = f"{who} put {len(result.labels):,} samples in"
@@ -40,7 +40,7 @@ def _headline(result: "Clustering") -> str:
     return "\n".join([*lines, describe_confidence(result.table())])
 
 
-def _counts(result: "Clustering") -> str:
+def _counts(result: Findings) -> str:
     counts = result.counts()
     if len(counts) == 1:
         return ""
@@ -50,20 +50,20 @@ def _counts(result: "Clustering") -> str:
     title = "Evidence for each number of clusters"
     if len(listed) < len(counts):
         title += f" (the best {len(listed)} of {len(counts)})"
-    return _table(title, listed[["clusters", "evidence"]].assign(**{"": marks}), ".3f")
+    return _table(title, listed[["clusters", "evidence"]].assign(**{"": marks}), left=0)
 
 
-def _views(result: "Clustering") -> str:
+def _views(result: Findings) -> str:
     title = "How well each view alone, and the others, tell the clusters (0 is chance, 1 perfect)"
     return _table(title, result.contributions().dropna(axis=1, how="all"))
 
 
-def _methods(result: "Clustering") -> str:
+def _methods(result: Findings) -> str:
     agreement = result.agreement()
     return _table("Agreement (ARI)", agreement.reset_index()) if len(agreement) > 1 else ""
 
 
-def _clusters(result: "Clustering") -> list[str]:
+def _clusters(result: Findings) -> list[str]:
     found, parts = result.traits().to_dict("records"), []
     for cluster in range(result.n_clusters):
         members = result.stability.per_sample[result.labels == cluster]
@@ -78,7 +78,7 @@ def _clusters(result: "Clustering") -> list[str]:
     return parts
 
 
-def _covariates(result: "Clustering") -> list[str]:
+def _covariates(result: Findings) -> list[str]:
     if result.covariates is None:
         return []
     parts, table = ["\n".join(result.covariates.notes)], result.associations()
@@ -87,11 +87,26 @@ def _covariates(result: "Clustering") -> list[str]:
         if len(table) > _LISTED_COVARIATES:
             title += f", the strongest {_LISTED_COVARIATES} of {len(table):,}"
         listed = table[["covariate", "n", "test", "effect", "p", "fdr"]].head(_LISTED_COVARIATES)
-        parts.append(_table(title, listed, ".2g"))
+        parts.append(_table(title, listed))
     return [*parts, str(result.covariates.log_rank(result.labels) or "")]
 
 
-def _table(title: str, table: pd.DataFrame, digits: str = ".2f") -> str:
-    rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
-    text = [column for column, kind in enumerate(table.dtypes) if kind.kind not in "iuf"]
-    return f"{title}:\n{tabulate(rows, list(table), floatfmt=digits, disable_numparse=text)}"
+def _table(title: str, table: pd.DataFrame, left: int = 1) -> str:
+    rows = (list(map(shown, row, table)) for row in table.itertuples(index=False))
+    return f"{title}:\n{plain_table(list(table), rows, left)}"
+
+
+def shown(value: Any, column: str = "") -> str:
+    """A value of a table, as text."""
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else ""
+    if column in ("p", "fdr"):
+        return f"{value:.2g}" if value > 1e-300 else "< 1e-300"
+    if isinstance(value, int | np.integer) or 1000 <= abs(value) < 1e9:
+        return f"{value:,.0f}"
+    in_own_units = column in ("mean", "mean_of_others", "median time")
+    return format(value, ".4g" if in_own_units else ".3f" if column == "evidence" else ".2f")

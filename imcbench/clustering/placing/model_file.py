@@ -1,8 +1,8 @@
-"""A saved model: a zip archive of `model.json` and NumPy arrays. Opening one runs no code."""
+"""Opens a saved model, and checks it. This runs no code from the file."""
 
 import io
 import json
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -11,43 +11,32 @@ import numpy as np
 
 from imcbench.clustering.placing.discriminant import Discriminant
 from imcbench.clustering.placing.matching import Layout
-from imcbench.clustering.placing.model import Model
+from imcbench.clustering.placing.model import DESCRIPTION, FORMAT, Model
 from imcbench.clustering.placing.new_samples import Reader
 from imcbench.clustering.placing.reduction import Reduction
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.loading.read_options import ReadOptions
 
-FORMAT = 1
-_DESCRIPTION = "model.json"
 _DAMAGE = BadZipFile, EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError
 
 
-def model_bytes(model: Model) -> bytes:
-    description = {
-        "format": FORMAT,
-        **asdict(model.reader),
-        "temperature": model.temperature,
-    }
-    arrays = {"sizes": model.discriminant.sizes}
-    for view, reduction in enumerate(model.reductions):
-        arrays |= {f"{name}_{view}": array for name, array in vars(reduction).items()}
-        arrays[f"means_{view}"] = model.discriminant.means[view]
-        arrays[f"weights_{view}"] = model.discriminant.weights[view]
-    with ZipFile(buffer := io.BytesIO(), "w") as archive:
-        archive.writestr(_DESCRIPTION, json.dumps(description, indent=1))
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w") as file:
-                np.save(file, array, allow_pickle=False)
-    return buffer.getvalue()
+def load_model(path: str | Path) -> Model:
+    """Open a model that `Clustering.save` or `imcbench cluster --save` wrote.
 
-
-def read_model(path: Path) -> Model:
-    if not path.is_file():
+    Example:
+        >>> import imcbench, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     imcbench.cluster("wine", 3, subsamples=0).save(f"{folder}/model")
+        ...     model = load_model(f"{folder}/model")
+        >>> model.predict("wine", views=["phenolics"]).cluster.nunique()
+        3
+    """
+    if not (path := Path(path).expanduser()).is_file():
         raise InputError(f"There is no model file {str(path)!r}. `cluster --save` writes one.")
     try:
         with ZipFile(path) as archive:
-            description = json.loads(archive.read(_DESCRIPTION))
+            description = json.loads(archive.read(DESCRIPTION))
             if description["format"] <= FORMAT:
                 return _model(description, archive)
     except _DAMAGE as error:

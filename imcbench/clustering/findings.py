@@ -1,0 +1,174 @@
+"""Clusters of someone's data, with the evidence for them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imcbench.clustering.covariates.findings import Covariates
+from imcbench.clustering.evidence import consensus, contributions, gaps, totals
+from imcbench.clustering.evidence.counting import count_table
+from imcbench.clustering.evidence.markers import markers
+from imcbench.clustering.evidence.traits import strongest
+from imcbench.clustering.evidence.trust import Stability
+from imcbench.clustering.placing.model import Model, choices
+from imcbench.data.container import MultiViewData
+from imcbench.data.prepare import fill, scale
+from imcbench.data.views import Array
+from imcbench.errors import InputError
+from imcbench.loading.source import Source, ids_of
+from imcbench.methods.fitting import recovered_views
+from imcbench.plugin.records import Method
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Findings:
+    """The clusters, with the tables that describe them.
+
+    Attributes:
+        data: the data that was clustered, after any transforms.
+        method: the method's record; of the first, if there are several.
+        estimator: that method, fitted. Its `predict`, if it has one, uses these cluster numbers.
+        n_asked: the number of clusters that the method was to find.
+        chosen_by: what picked that number, if the caller did not.
+        labels: each sample's cluster, from 0 for the largest. Of several methods, the consensus.
+        labels_by_method: each method's own clusters.
+        stability: how well the clusters come back in subsamples, `overall` and `per_sample`, and
+            their `separation`. If `auto` answered one group, it is of the clusters it rejected.
+        probabilities: samples × clusters, each learnt without the sample's own label.
+        gap_correlation: per cluster, how well the gaps alone tell who is in it, from 0 to 1.
+        covariates: what is tested against the clusters, if anything.
+        model: what places new samples in the clusters.
+    """
+
+    data: MultiViewData
+    method: Method
+    estimator: Any
+    n_asked: int
+    chosen_by: str
+    labels: Array
+    labels_by_method: dict[str, Array]
+    stability: Stability
+    probabilities: Array
+    gap_correlation: list[float]
+    covariates: Covariates | None
+    model: Model
+    _count_evidence: dict[int, float]
+    _contributions: pd.DataFrame
+
+    @property
+    def n_clusters(self) -> int:
+        """How many clusters have samples."""
+        return int(self.labels.max()) + 1
+
+    @property
+    def ids(self) -> list[str]:
+        """The samples' IDs, or else their numbers from 1."""
+        return ids_of(self.data)
+
+    @property
+    def doubts(self) -> list[str]:
+        """Reasons not to trust the clusters."""
+        if self.n_clusters == 1:
+            if self.chosen_by and self.stability.like_noise:
+                return [
+                    f"The samples form one group. The {self.n_asked} clusters that were tried are "
+                    "no better separated than those of noise or of one gradient "
+                    f"({self.stability.describe_separation()}). To see them, ask for that number."
+                ]
+            return ["All samples are in one cluster."]
+        doubts = self.stability.doubts
+        if self.n_clusters < self.n_asked:
+            doubts.append(f"Only {self.n_clusters} of the {self.n_asked} clusters have samples.")
+        return [
+            *doubts,
+            *gaps.doubts(self.gap_correlation),
+            *contributions.doubts(self._contributions),
+            *consensus.doubts(self.agreement()),
+            *totals.doubts(self.data, self.labels),
+            *(self.covariates.doubts(self.labels) if self.covariates else []),
+        ]
+
+    @property
+    def recovers(self) -> bool:
+        """Whether the method itself can fill the gaps, in the data's own units."""
+        return self._recovered is not None
+
+    @cached_property
+    def _recovered(self) -> list[Array] | None:
+        return recovered_views(self.method, self.estimator, self.data.views)
+
+    def table(self) -> pd.DataFrame:
+        """A row per sample: `id`, `cluster`, `stability`, `confidence` and `second_choice`."""
+        stability = self.stability.per_sample.round(3)
+        columns = {"id": self.ids, "cluster": self.labels, "stability": stability}
+        return pd.DataFrame(columns | choices(self.probabilities, self.labels))
+
+    def counts(self) -> pd.DataFrame:
+        """A row per number of `clusters`: its `evidence`, and if it is `chosen` or `runner_up`.
+
+        The evidence is the score of `chosen_by`. A number that the caller gave has none.
+        """
+        return count_table(self._count_evidence, 1 if self.n_clusters == 1 else self.n_asked)
+
+    def contributions(self) -> pd.DataFrame:
+        """A row per `view`: its `samples`, and the `weight` that the method gave it, if any.
+
+        `alone` and `others` are how well it and the other views tell the clusters: 0 is chance,
+        and 1 is perfect.
+        """
+        return self._contributions.copy()
+
+    def agreement(self) -> pd.DataFrame:
+        """Methods × methods: the ARI between their clusters."""
+        return consensus.agreement(self.labels_by_method)
+
+    def predict(self, source: Source, /, **options: Any) -> pd.DataFrame:
+        """Place new samples in the clusters, as `Model.predict` does. Any view may be missing."""
+        return self.model.predict(source, **options)
+
+    def traits(self) -> pd.DataFrame:
+        """The rows of `markers` for the features that set each cluster apart most."""
+        return strongest(self._markers)
+
+    def markers(self) -> pd.DataFrame:
+        """A row per view, cluster and feature, with its effect size `difference`, `p` and `fdr`.
+
+        The last two are optimistic, because the clusters were made from the same values.
+        """
+        return self._markers.copy()
+
+    def associations(self) -> pd.DataFrame:
+        """A row per covariate: the test of it against the clusters, with `effect` and `fdr`."""
+        return self._given_covariates().associations(self.labels)
+
+    def survival(self) -> pd.DataFrame:
+        """Kaplan–Meier curves, with a row per cluster and time."""
+        return self._given_covariates().survival(self.labels)
+
+    def _given_covariates(self) -> Covariates:
+        if self.covariates is None:
+            raise InputError("There are no covariates. Give them to `cluster` as covariates=.")
+        return self.covariates
+
+    @cached_property
+    def _markers(self) -> pd.DataFrame:
+        return markers(self.data, self.labels)
+
+    def embedding(self) -> Array:
+        """The method's coordinates for each sample, or else the scaled and filled views."""
+        embedding = getattr(self.estimator, "embedding_", None)
+        return np.hstack(fill(scale(self.data.views))) if embedding is None else embedding
+
+    def filled(self) -> list[Array]:
+        """The views without gaps: by the method if it `recovers`, or else by cluster means."""
+        views = self.data.views
+        means = (pd.DataFrame(view).groupby(self.labels).transform("mean") for view in views)
+        guesses = self._recovered or [table.to_numpy() for table in means]
+        return fill([np.where(np.isnan(v), g, v) for v, g in zip(views, guesses, strict=True)])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The record's functions cannot be pickled, and matter only before a fit."""
+        return vars(self) | {"method": replace(self.method, memory=None, hopeless=None)}
