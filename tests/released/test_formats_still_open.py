@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import imcbench
-from imcbench.benchmark.engine import job
+from imcbench.benchmark.engine.store import Store
 from imcbench.cli import main
 
 GRID = {"methods": "thirds.py:Thirds", "datasets": "wine", "quiet": True, "jobs": 1}
@@ -29,13 +29,14 @@ def test_runs_csv_is_reported_and_keeps_its_row_when_others_join(old):
     assert "(source" not in Path("board/leaderboard.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize("lost", [None, "board/store", "board/runs.csv"])
-def test_a_stored_result_answers_without_a_fit(old, lost, monkeypatch):
-    monkeypatch.setattr(job, "PROTOCOL", 1)  # a later protocol rightly fits it again
-    if lost:
-        shutil.move(lost, "elsewhere")
+def test_a_result_with_a_key_of_its_own_time_is_kept_and_fitted_again_to_the_same_score(
+    old, capsys
+):
+    assert Store(Path("board")).get(old.key).seconds == pytest.approx(old.seconds)
     [run] = imcbench.run(**GRID, rates=0.5, seeds=1, out="board").itertuples()
-    assert run.key == old.key and (run.acc, run.seconds) == pytest.approx((old.acc, old.seconds))
+    assert run.key != old.key and run.acc == pytest.approx(old.acc)
+    assert len(pd.read_csv("board/runs.csv")) == 1 and "Replaced" not in capsys.readouterr().err
+    assert Store(Path("board")).get(old.key)
 
 
 @pytest.mark.parametrize("ending", ["mat", "npz"])

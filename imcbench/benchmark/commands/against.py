@@ -10,7 +10,7 @@ from typing import Any
 
 from imcbench.benchmark.engine.grid import Run
 from imcbench.benchmark.results import runs_file
-from imcbench.benchmark.results.names import describe_params
+from imcbench.benchmark.results.display_names import describe_params
 from imcbench.benchmark.results.schema import CASE, RunRecord, Setup
 from imcbench.errors import InputError, unknown
 from imcbench.plugin import registry

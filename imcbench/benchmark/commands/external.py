@@ -14,7 +14,7 @@ from imcbench.benchmark.engine.job import Result
 from imcbench.benchmark.engine.mask_exports import Origin, origin_of
 from imcbench.benchmark.engine.options import Options, resolve_options
 from imcbench.benchmark.engine.scoring import Scorer
-from imcbench.benchmark.results.schema import Outcome, RunRecord
+from imcbench.benchmark.results.schema import RunRecord
 from imcbench.errors import InputError, unknown
 from imcbench.files import check_writable
 from imcbench.loading.datasets import load_record
@@ -100,18 +100,12 @@ def _scored(path: Path, name: str, given: Params) -> Iterator[RunRecord]:
         if found.mask_hashes not in (None, [c.setup.mask_hash for c in cases], origin.mask_hashes):
             raise InputError(f"The mask_hashes in {path} are not those of {options.masks}.")
         for i, (case, labels) in enumerate(zip(cases, found.labels, strict=True)):
-            scores, message = scorer.score(numbered(data.labels), case, Result("ok", labels=labels))
+            outcome = scorer.score(numbered(data.labels), case, Result("ok", labels=labels))
             setup = replace(
                 case.setup, method=name, base_method=name, preset=options.preset, external=True
             )
-            outcome = Outcome(
-                status="ok",
-                scores=scores,
-                message=message,
-                clusters_found=int(labels.max()) + 1,
-                seconds=None if found.seconds is None else float(found.seconds[i]),
-            )
-            yield RunRecord.of(setup, outcome, metrics=scorer.column)
+            seconds = None if found.seconds is None else float(found.seconds[i])
+            yield RunRecord.of(setup, outcome, metrics=scorer.column, seconds=seconds)
 
 
 def _verified_cases(

@@ -164,7 +164,7 @@ def _trace(session: Session, run: Run) -> Trace:
             embeddings[int(snapshot["step"])] = result.arrays[f"embedding{i}"]
         if classes is not None and f"labels{i}" in result.arrays:
             labelled = Result("ok", labels=result.arrays[f"labels{i}"])
-            scores = session.scorer.score(classes, run.case, labelled)[0]
+            scores = session.scorer.score(classes, run.case, labelled).scores
             snapshot |= {name: scores[name] for name in session.scorer.shown if name in scores}
     return Trace(
         run=dict(to_frame([session.record(run)]).iloc[0]),

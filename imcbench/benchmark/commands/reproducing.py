@@ -66,5 +66,5 @@ def reproduce(folder: str | Path, /, **options: Any) -> Reproduction:
             model, result = fit_here(run)
             true = fit_here(run.reference)[1].labels if run.reference else run.case.classes()
             assert true is not None and result.labels is not None
-            scores = session.scorer.score(true, run.case, result)[0]
+            scores = session.scorer.score(true, run.case, result).scores
     return Reproduction(model, result.labels, scores, dict(record.scores))

@@ -16,8 +16,9 @@ from imcbench.benchmark.commands.dry_run import describe_plan
 from imcbench.benchmark.engine.command_line import command_for
 from imcbench.benchmark.engine.options import resolve_options
 from imcbench.benchmark.engine.session import Session, open_session
+from imcbench.benchmark.results.partial import describe_grid
 from imcbench.benchmark.results.runs_file import to_frame
-from imcbench.benchmark.results.schema import UNEXCUSED, RunRecord
+from imcbench.benchmark.results.schema import RUN_NAME, UNEXCUSED, RunRecord
 from imcbench.files import check_writable
 
 CHECKPOINT_SECONDS = 60
@@ -81,7 +82,9 @@ def run(
 def records_of(session: Session, command: str) -> list[RunRecord]:
     records = list(map(session.record, session.runs))
     unfinished = sum(record.status == "pending" for record in records)
-    return [replace(record, command=command, unfinished=unfinished) for record in records]
+    names = {column: [getattr(record, column) for record in records] for column in RUN_NAME}
+    grid = describe_grid(names) if unfinished else ""
+    return [replace(row, command=command, unfinished=unfinished, grid=grid) for row in records]
 
 
 def execute(

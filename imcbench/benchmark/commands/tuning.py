@@ -20,7 +20,7 @@ from imcbench.benchmark.engine.command_line import flags_of
 from imcbench.benchmark.engine.grid import check_owners
 from imcbench.benchmark.engine.options import Options, resolve_options
 from imcbench.benchmark.engine.session import open_session
-from imcbench.benchmark.results.names import describe_params
+from imcbench.benchmark.results.display_names import describe_params
 from imcbench.benchmark.results.runs_file import to_frame
 from imcbench.benchmark.results.schema import BROKEN, CASE, RunRecord, parse_metrics
 from imcbench.errors import InputError

@@ -1,17 +1,14 @@
-"""The command that repeats a grid, and whether a leaderboard has all the rows of its commands."""
+"""The command that repeats a grid."""
 
 import json
 import shlex
 from collections.abc import Sequence
-from itertools import pairwise, product
-from pathlib import Path
 from typing import Any
 
-from imcbench.benchmark.engine import option_values as parse
 from imcbench.benchmark.engine.grid import Run
 from imcbench.benchmark.engine.hashes import canonical
 from imcbench.benchmark.engine.options import FLAGS, Options
-from imcbench.benchmark.results.schema import RunRecord
+from imcbench.benchmark.results.partial import is_partial as is_partial
 from imcbench.methods.finding import find_methods
 
 _NOT_REPEATED = ["device", "jobs", "shard", "scheduler", "refit", "debug", "out"]
@@ -53,32 +50,6 @@ def flags_of(options: Options, **changes: str | None) -> list[str]:
         for key, value in values.items():
             words += ["--param", f"{name}.{key}={json.dumps(value, separators=(',', ':'))}"]
     return words
-
-
-def is_partial(records: Sequence[RunRecord]) -> bool:
-    """Whether a command was stopped, and no other has made the rows that it left to do."""
-    stopped = {record.command for record in records if record.unfinished}
-    present = {record.name for record in records}
-    return not all(_has_all_rows(present, command) for command in stopped)
-
-
-def _has_all_rows(present: set[tuple[Any, ...]], command: str) -> bool:
-    try:
-        flags = dict(pairwise(shlex.split(command)))
-        rates, seeds = parse.rates(flags["--rates"]), parse.seeds(flags["--seeds"])
-        masking, preset = [flags["--masking"]], [flags["--preset"]]
-        # A path or a target names its rows by its last part.
-        datasets = [{d, Path(d).name, Path(d).stem} for d in flags["--datasets"].split(",")]
-        methods = [
-            {m, m.rpartition(":")[2], Path(m).name.replace(".toml", "")}
-            for m in flags["--methods"].split(",")
-        ]
-    except (KeyError, ValueError):
-        return False  # the command does not spell out its grid, as with --masks
-    return all(
-        present.intersection(product(dataset, masking, [rate], [seed], method, preset))
-        for dataset, rate, seed, method in product(datasets, rates, seeds, methods)
-    )
 
 
 def _seeds(seeds: list[int]) -> str:

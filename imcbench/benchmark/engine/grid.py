@@ -15,6 +15,7 @@ from imcbench.benchmark.engine.method_code import code_of
 from imcbench.benchmark.engine.options import Options, param_owners
 from imcbench.benchmark.engine.protocol import shown_views
 from imcbench.benchmark.engine.unfair import Unfairness
+from imcbench.benchmark.results import upgrade
 from imcbench.benchmark.results.schema import Setup
 from imcbench.data.views import Array
 from imcbench.errors import unknown
@@ -40,22 +41,17 @@ from imcbench.plugin.records import Dataset, Masking, Method
 class Run:
     """One method on one case, or in `skipped` the reason why it cannot be fitted.
 
-    `keys` are those of `Job.keys`. `reference` is the run on the case's reference. A skip that
-    `loses` counts like a failure in a ranking.
+    `reference` is the run on the case's reference. A skip that `loses` counts like a failure.
     """
 
     setup: Setup
     case: Case
     job: Job
     cost: float
-    keys: tuple[str, ...]
+    key: str
     skipped: str = ""
     loses: bool = False
     reference: "Run | None" = None
-
-    @property
-    def key(self) -> str:
-        return self.keys[0]
 
     def views(self) -> list[Array]:
         """As the method gets them."""
@@ -128,7 +124,10 @@ def _methods(options: Options) -> list[Method]:
         return [replace(method, presets={options.preset: {}}) for method in methods]
     if options.preset != "tuned":
         return methods
-    tunings = read_tunings(options.out)
+    tunings = {
+        name: replace(tuning, params=upgrade.method_params(name, tuning.params))
+        for name, tuning in read_tunings(options.out).items()
+    }
     return [with_tuning(method, tunings) for method in methods]
 
 
@@ -194,7 +193,7 @@ def _run(config: _MethodConfig, case: Case, memory: float, **asked: Any) -> Run:
         setup=replace(setup, **config.columns, filled=filled and not skipped),
         case=case,
         job=job,
-        keys=job.keys(setup.data_hash, setup.mask_hash),
+        key=job.key(setup.data_hash, setup.mask_hash),
         cost=method.cost,
         skipped=case.skipped or skipped,
         reference=_run(config, case.reference, memory, **asked) if case.reference else None,

@@ -11,7 +11,6 @@ from imcbench.data.views import Array
 from imcbench.plugin.records import Method
 
 PROTOCOL = 1  # of shuffling, scaling, filling and the front; raising it reruns everything
-CPU_LIMIT_EXCEEDED = "exceeded the CPU limit"  # how the message of such a time-out starts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,17 +38,16 @@ class Job:
     def device_kind(self) -> str:
         return (self.device or "cpu").partition(":")[0]
 
-    def keys(self, data_hash: str, mask_hash: str) -> tuple[str, str]:
-        """The key of this fit, and the key that version 0.1 gave it."""
+    def keys(self, data_hash: str, mask_hash: str) -> list[str]:
+        return [self.key(data_hash, mask_hash)]
 
-        def key(code_hash: str, *device: str) -> str:
-            method = self.method
-            code = [method.target.rpartition(":")[2], code_hash, method.scaled, method.gaps]
-            parts = [PROTOCOL, data_hash, mask_hash, code, self.params, self.trace, *device]
-            parts += [self.components] if self.components else []
-            return hashlib.sha256(canonical(parts).encode()).hexdigest()[:24]
-
-        return key(self.code.source_hash, self.device_kind), key(self.code.text_hash)
+    def key(self, data_hash: str, mask_hash: str) -> str:
+        """A hash of all that decides the result of this fit."""
+        method = self.method
+        code = [method.target.rpartition(":")[2], self.code.source_hash, method.scaled, method.gaps]
+        parts = [PROTOCOL, data_hash, mask_hash, code, self.params, self.trace, self.device_kind]
+        parts += [self.components] if self.components else []
+        return hashlib.sha256(canonical(parts).encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True)
@@ -73,6 +71,7 @@ class Result:
     cpu_seconds: float | None = None
     peak_memory_mb: float | None = None
     timeout: float | None = None
+    timeout_kind: str = ""
     exit_code: int | None = None  # of a worker that died; minus the signal, if one killed it
     device: str = ""
     processor: str = ""

@@ -10,7 +10,8 @@ import numpy as np
 
 from imcbench.benchmark.engine.hashes import canonical, mask_hash
 from imcbench.benchmark.engine.options import Options
-from imcbench.benchmark.results.schema import FORMAT, Setup, check_format
+from imcbench.benchmark.results import upgrade
+from imcbench.benchmark.results.schema import FORMAT, Setup
 from imcbench.data.container import MultiViewData
 from imcbench.data.masks import Mask, as_mask, erase
 from imcbench.data.views import Array, Views, presence
@@ -58,8 +59,9 @@ def origin_of(path: str | Path) -> Origin | None:
         return None
     try:
         fields = json.loads(text.item())
-        check_format(fields["format"], Path(path))
-        return Origin(**fields)
+        upgrade.check_format(fields["format"], Path(path))
+        params = upgrade.dataset_params(fields["source"], fields["dataset_params"])
+        return Origin(**fields | {"dataset_params": params})
     except InputError:
         raise
     except (AttributeError, KeyError, TypeError, ValueError) as error:

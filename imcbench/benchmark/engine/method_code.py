@@ -33,7 +33,7 @@ class MethodCode:
 
     @cached_property
     def text_hash(self) -> str:
-        """With comments and docstrings, as version 0.1 hashed a method."""
+        """With comments and docstrings."""
         return self._hash(lambda name, content: content)
 
     def is_current(self, imports: Mapping[str, str]) -> bool:

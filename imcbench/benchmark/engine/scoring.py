@@ -12,7 +12,13 @@ from typing import Any
 from imcbench.benchmark.engine.cases import Case
 from imcbench.benchmark.engine.hashes import digest
 from imcbench.benchmark.engine.job import Result
-from imcbench.benchmark.results.schema import COLUMNS, MetricColumn, RunRecord, parse_metrics
+from imcbench.benchmark.results.schema import (
+    COLUMNS,
+    MetricColumn,
+    Outcome,
+    RunRecord,
+    parse_metrics,
+)
 from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
 from imcbench.plugin import registry
@@ -59,12 +65,12 @@ class Scorer:
         self._versions = {name: f"{name}@{_version(f)}" for name, f in self._functions.items()}
         self._crashed: set[str] = set()
 
-    def score(self, true: Array, case: Case, result: Result) -> tuple[dict[str, float], str]:
-        """The scores by name, and why any is absent.
+    def score(self, true: Array, case: Case, result: Result) -> Outcome:
+        """A finished outcome with the scores by name, and why any is absent.
 
         `result.scores` remembers each until the metric's file is edited.
         """
-        problems = []
+        problems, failed = [], []
         for name, version in self._versions.items():
             if not math.isnan(result.scores.get(version, math.nan)):
                 continue
@@ -76,18 +82,23 @@ class Scorer:
                 result.scores[version] = float(self._functions[name](*deepcopy([*inputs.values()])))
             except Exception as error:
                 problems.append(f"metric {name} failed: {type(error).__name__}: {error}"[:300])
+                failed.append(name)
                 if name not in self._crashed:
                     warnings.warn(f"Metric {name} failed.\n{traceback.format_exc()}", stacklevel=1)
                 self._crashed.add(name)
         known = {name: result.scores.get(v, math.nan) for name, v in self._versions.items()}
-        return {name: s for name, s in known.items() if not math.isnan(s)}, "; ".join(problems)
+        return Outcome(
+            status="ok",
+            scores={name: score for name, score in known.items() if not math.isnan(score)},
+            message="; ".join(problems),
+            failed_metrics=",".join(failed),
+            clusters_found=None if result.labels is None else int(result.labels.max()) + 1,
+        )
 
     def has_scored(self, record: RunRecord) -> bool:
         """Whether a row has what each metric gave. Without the store, none can be added to it."""
-        listed = parse_metrics([record.metrics])
-        return all(
-            n in listed and f"metric {n} failed" not in record.message for n in self._metrics
-        )
+        scored = parse_metrics([record.metrics]).keys() - record.failed_metrics.split(",")
+        return scored >= self._metrics.keys()
 
 
 def _version(function: Callable[..., float]) -> str:

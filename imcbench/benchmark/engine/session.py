@@ -12,7 +12,7 @@ from imcbench.benchmark.engine.backends import results_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
 from imcbench.benchmark.engine.grid import Run, plan
 from imcbench.benchmark.engine.hashes import canonical, digest
-from imcbench.benchmark.engine.job import CPU_LIMIT_EXCEEDED, Result
+from imcbench.benchmark.engine.job import Result
 from imcbench.benchmark.engine.machine import describe_versions
 from imcbench.benchmark.engine.options import Options
 from imcbench.benchmark.engine.progress import Forecast, progress_bar
@@ -21,6 +21,9 @@ from imcbench.benchmark.engine.store import Store
 from imcbench.benchmark.engine.unfair import Unfairness
 from imcbench.benchmark.results.schema import UNEXCUSED, Outcome, RunRecord
 from imcbench.errors import InputError
+
+_AS_IN_RESULT = ["seconds", "cpu_seconds", "peak_memory_mb", "timeout", "timeout_kind"]
+_AS_IN_RESULT += ["device", "processor"]
 
 
 @contextmanager
@@ -72,7 +75,8 @@ class Session:
         self._scored: dict[str, Outcome] = {}
         rows: dict[str, list[RunRecord]] = {}
         for row in earlier:
-            rows.setdefault(_store_key(row), []).append(row)
+            # A row's key is the store's, followed by a hash of its `imports` if it has any.
+            rows.setdefault(row.key.partition("-")[0], []).append(row)
         pending: dict[str, Run] = {}
         for run in (run for run in runs if not run.skipped):
             fits = list(filter(None, [run.reference, run]))
@@ -90,7 +94,7 @@ class Session:
             progress_bar(self.pending, self.forecast, self.options) as advance,
         ):
             for run, result in results:
-                outcome = self._outcome(run, run.key, result)
+                outcome = self._outcome(run, result)
                 self.store.put(run.key, result, run.setup)
                 self._fitted[run.key] = outcome
                 advance(run, result)
@@ -99,7 +103,8 @@ class Session:
     def record(self, run: Run) -> RunRecord:
         """The run's row. Its status is `pending` until it has finished."""
         if run.skipped:
-            outcome = Outcome(status="skipped", message=run.skipped, key=UNEXCUSED * run.loses)
+            outcome = Outcome(status="skipped", message=run.skipped, loses=run.loses)
+            outcome = replace(outcome, key=UNEXCUSED * run.loses)
         elif run.key in self._scored:
             outcome = self._scored[run.key]
         elif not all(fit.key in self._fitted for fit in (run, run.reference) if fit):
@@ -114,68 +119,53 @@ class Session:
 
     def result(self, run: Run) -> Result:
         """The stored result of a run that was fitted, now or before."""
-        result = self.store.get(_store_key(self._fitted[run.key]))
+        result = self.store.get(run.key)
         assert result is not None
         return result
 
     def _reuse_stored(self, run: Run) -> Outcome | None:
-        for key in run.keys if run.key not in self._fitted else ():
-            result = self.store.get(key)
-            if not (result and self._can_reuse(run, key, result, result.imports)):
-                continue
-            if result.status != "ok" or set(run.job.outputs) <= set(result.outputs):
-                self._fitted[run.key] = self._outcome(run, key, result)
-                break
+        if run.key not in self._fitted and (result := self.store.get(run.key)):
+            has_outputs = result.status != "ok" or set(run.job.outputs) <= set(result.outputs)
+            if has_outputs and self._can_reuse(run, result, result.imports):
+                self._fitted[run.key] = self._outcome(run, result)
         return self._fitted.get(run.key)
 
     def _reuse_row(self, run: Run, rows: dict[str, list[RunRecord]]) -> bool:
-        if self.store.damaged.intersection(run.keys):
+        if run.key in self.store.damaged:
             return False  # a fit restores its predictions
-        for key in run.keys:
-            for row in rows.get(key, []):
-                scored = row.status != "ok" or self.scorer.has_scored(row)
-                if scored and self._can_reuse(run, key, row, json.loads(row.imports or "{}")):
-                    self._scored[run.key] = row
-                    return True
+        for row in rows.get(run.key, []):
+            scored = row.status != "ok" or self.scorer.has_scored(row)
+            if scored and self._can_reuse(run, row, json.loads(row.imports or "{}")):
+                self._scored[run.key] = row
+                return True
         return False
 
-    def _can_reuse(
-        self, run: Run, key: str, old: Result | Outcome, imports: dict[str, str]
-    ) -> bool:
+    def _can_reuse(self, run: Run, old: Result | Outcome, imports: dict[str, str]) -> bool:
         """A failure is always tried again, and a time-out only under a longer limit."""
-        options, job = self.options, run.job
+        options = self.options
         if options.refit or options.debug or old.status == "failed":
             return False
-        limit = options.cpu_limit if old.message.startswith(CPU_LIMIT_EXCEEDED) else options.timeout
+        limit = options.cpu_limit if old.timeout_kind == "cpu" else options.timeout
         if old.status == "timeout" and (limit or float("inf")) > (old.timeout or 0):
             return False
-        # The keys of version 0.1 leave the device out.
-        unchecked = key != run.key and job.device and old.device
-        other_device = unchecked and job.device_kind not in ("auto", old.device.partition(":")[0])
-        return not other_device and job.code.is_current(imports)
+        return run.job.code.is_current(imports)
 
-    def _outcome(self, run: Run, key: str, result: Result) -> Outcome:
+    def _outcome(self, run: Run, result: Result) -> Outcome:
         """What a row says of a result. Its scores are left in the result, to be stored with it."""
-        scores, message, classes = dict[str, float](), result.message, run.case.classes()
-        if result.labels is not None and classes is not None:
-            scores, message = self.scorer.score(classes, run.case, result)
+        outcome = Outcome(status=result.status, message=result.message)
+        if result.labels is not None and (classes := run.case.classes()) is not None:
+            outcome = self.scorer.score(classes, run.case, result)
         imports = canonical(result.imports) if result.imports else ""
-        return Outcome(
-            status=result.status,
-            scores=scores,
-            message=message,
-            seconds=result.seconds,
-            cpu_seconds=result.cpu_seconds,
-            peak_memory_mb=result.peak_memory_mb,
+        return replace(
+            outcome,
+            **{name: getattr(result, name) for name in _AS_IN_RESULT},
+            loses=result.status == "skipped" or None,  # a refusal that its record does not declare
             clusters_found=None if result.labels is None else int(result.labels.max()) + 1,
-            timeout=result.timeout,
-            device=result.device,
-            processor=result.processor,
             versions=describe_versions(result.versions),
             imports=imports,
-            key=f"{key}-{digest([imports.encode()])[:8]}" if imports else key,
+            key=f"{run.key}-{digest([imports.encode()])[:8]}" if imports else run.key,
             diagnostics=canonical(result.diagnostics) if result.diagnostics else "",
-            log=Store.log_name(key) if result.broke else "",
+            log=Store.log_name(run.key) if result.broke else "",
         )
 
     def _stability(self, run: Run, reference: Run) -> Outcome:
@@ -185,10 +175,7 @@ class Session:
             return replace(unmasked, key=masked.key, message=f"without masking: {unmasked.message}")
         own_clusters = self.result(reference).labels
         assert own_clusters is not None
-        scores, message = self.scorer.score(own_clusters, run.case, self.result(run))
-        return replace(masked, scores=scores, message=message)
-
-
-def _store_key(outcome: Outcome) -> str:
-    """A row's key is the store's, followed by a hash of its `imports` if it has any."""
-    return outcome.key.partition("-")[0]
+        new = self.scorer.score(own_clusters, run.case, self.result(run))
+        return replace(
+            masked, scores=new.scores, message=new.message, failed_metrics=new.failed_metrics
+        )

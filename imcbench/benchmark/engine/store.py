@@ -12,7 +12,8 @@ import numpy as np
 
 from imcbench.benchmark.engine.hashes import canonical, digest
 from imcbench.benchmark.engine.job import Result
-from imcbench.benchmark.results.schema import FORMAT, RUN_NAME, Setup, check_format
+from imcbench.benchmark.results import upgrade
+from imcbench.benchmark.results.schema import FORMAT, RUN_NAME, Setup
 from imcbench.errors import InputError
 from imcbench.files import write_atomically
 
@@ -31,7 +32,7 @@ class Store:
                 version = int(json.loads(self.marker.read_bytes())["format"])
             except (ValueError, KeyError, TypeError):
                 return  # each result states its own format too
-            check_format(version, self.marker)
+            upgrade.check_format(version, self.marker)
 
     def path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.json"
@@ -72,7 +73,7 @@ class Store:
             return None
         try:
             content = json.loads(path.read_bytes())
-            check_format(content["format"], path)
+            upgrade.check_format(content["format"], path)
             fields = content["result"]
             if content["checksum"] != _checksum(key, fields):
                 raise ValueError("wrong checksum")
@@ -84,7 +85,7 @@ class Store:
             self.damaged.add(key)
             return None
         labels = None if fields["labels"] is None else np.array(fields["labels"])
-        return Result(**{**fields, "labels": labels, "arrays": arrays})
+        return Result(**upgrade.stored_result(fields) | {"labels": labels, "arrays": arrays})
 
 
 def _arrays(path: Path, names: list[str]) -> dict[str, Any]:

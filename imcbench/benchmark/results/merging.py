@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from imcbench.benchmark.results.names import code_versions
+from imcbench.benchmark.results import upgrade
+from imcbench.benchmark.results.display_names import code_versions
 from imcbench.benchmark.results.runs_file import to_frame
 from imcbench.benchmark.results.schema import BROKEN, CASE, RunRecord, parse_metrics
 from imcbench.errors import InputError
@@ -123,7 +124,8 @@ def differences(old: RunRecord, new: RunRecord) -> list[str]:
         found.remove("masks")
     before, after = (json.loads(row.imports or "{}") for row in (old, new))
     edited = any(before[file] != after[file] for file in before.keys() & after.keys())
-    if edited or (old.source_hash and new.source_hash and not _hashes(old) & _hashes(new)):
+    a, b = upgrade.source_hashes([old.source_hash, new.source_hash], [old.text_hash, new.text_hash])
+    if edited or (a and b and a != b):
         found.append("code")
     return found
 
@@ -133,10 +135,6 @@ def _other_key(old: RunRecord, new: RunRecord) -> list[str]:
     if not (old.key and new.key and old.processor and new.processor) or old.key == new.key:
         return []
     return ["devices" if old.device != new.device else "code"]
-
-
-def _hashes(row: RunRecord) -> set[str]:
-    return {row.source_hash, row.text_hash} - {""}
 
 
 def _same_fit(old: RunRecord, new: RunRecord) -> bool:

@@ -7,14 +7,8 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from imcbench.benchmark.results.schema import (
-    BROKEN,
-    COLUMNS,
-    RUN_NAME,
-    RunRecord,
-    check_format,
-    parse_metrics,
-)
+from imcbench.benchmark.results import upgrade
+from imcbench.benchmark.results.schema import BROKEN, COLUMNS, RUN_NAME, RunRecord, parse_metrics
 from imcbench.errors import InputError
 from imcbench.files import write_atomically
 from imcbench.text import spreadsheet_original, spreadsheet_safe
@@ -26,11 +20,7 @@ _TYPES = {
     name: next((kind for kind in (bool, int, float) if kind in (c.type, *get_args(c.type))), str)
     for name, c in COLUMNS.items()
 }
-_JSON = ["params", "common_params", "dataset_params", "masking_params", "imports"]
-# Files of version 0.1 lack the first set, and may lack the second.
-_ADDED = {"base_method", "common_params", "text_hash", "timeout", "processor", "imports"}
-_ADDED |= {"largest_class", "untuned", "time_scale", "run_by"}
-_OPTIONAL = {"n_views", "borrowed"}
+_JSON = ["params", "common_params", "dataset_params", "masking_params", "imports", "grid"]
 
 
 def folder_of(path: Path) -> Path:
@@ -47,7 +37,7 @@ def read(folder: Path) -> list[RunRecord]:
         text = pd.read_csv(path, dtype=object, na_filter=False, encoding="utf-8-sig")
         text = text[(text != "").any(axis=1)]
         if "format" in text:
-            check_format(max(filter(None, _values(text["format"], int)), default=0), path)
+            upgrade.check_format(max(filter(None, _values(text["format"], int)), default=0), path)
         return _records(text)
     except InputError:
         raise
@@ -98,24 +88,23 @@ def _records(text: pd.DataFrame) -> list[RunRecord]:
     metrics = list(parse_metrics(text["metrics"]))
     added = [name for name in text if name not in COLUMNS and name not in metrics]
     _check_not_renamed(text, added)
-    text = text.reindex(columns=[*dict.fromkeys([*text, *metrics, "base_method"])], fill_value="")
-    text["base_method"] = text["base_method"].where(text["base_method"] != "", text["method"])
+    text = text.reindex(columns=[*dict.fromkeys([*text, *metrics])], fill_value="")
     known = {name: _values(text[name], kind) for name, kind in _TYPES.items() if name in text}
     scores = {name: _values(text[name], float) for name in metrics}
     own = {str(name): text[name].tolist() for name in added}
-    records = []
+    rows = []
     for i, line in enumerate(text.index):
         row = {name: values[i] for name, values in known.items()}
         if row["status"] not in ("ok", "skipped", *BROKEN) or None in (row["rate"], row["seed"]):
             raise ValueError(f"run {line + 1} lacks its status, rate or seed")
         row["scores"] = {name: v[i] for name, v in scores.items() if v[i] is not None}
-        records.append(RunRecord(**row, user_columns={name: v[i] for name, v in own.items()}))
-    return records
+        rows.append(row | {"user_columns": {name: v[i] for name, v in own.items()}})
+    return upgrade.records(rows)
 
 
 def _check_not_renamed(text: pd.DataFrame, added: list[Any]) -> None:
     """A file written by hand may leave columns out, but not have others in their place."""
-    expected = COLUMNS.keys() - (() if _ADDED & {*text} else _ADDED | _OPTIONAL)
+    expected = upgrade.expected_columns(text.columns)
     scored = parse_metrics(text["metrics"][text["status"] == "ok"])
     lost = [name for name in scored if name not in text]
     missing = [name for name in COLUMNS if name in expected and name not in text]

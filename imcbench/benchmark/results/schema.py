@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any, Literal
-
-from imcbench.errors import InputError
 
 FORMAT = 1  # of runs.csv, the store and exported masks; raising it needs a migration
 
@@ -32,6 +29,7 @@ class Setup:
     method: str = _column("The name of the method or variant")
     preset: str = _column("The method's preset")
     base_method: str = _column("The method's name without the label of a variant")
+    trial: int | None = _column("The number of the trial, if `imcbench tune` made the run", None)
     n_clusters: int | None = _column("The number of clusters asked for", None)
     n_views: int | None = _column("The number of views", None)
     largest_class: float | None = _column("The share of samples in the largest class", None)
@@ -54,7 +52,7 @@ class Setup:
     data_hash: str = _column("Of the values and labels; empty if the dataset could not be had")
     mask_hash: str = _column("Of what was hidden")
     source_hash: str = _column("Of the method's code, without comments and docstrings")
-    text_hash: str = _column("Of the same files as they are, which version 0.1 calls `source_hash`")
+    text_hash: str = _column("A hash of the same files, with their comments and docstrings")
 
     @property
     def name(self) -> tuple[Any, ...]:
@@ -70,10 +68,13 @@ class Outcome:
     scores: Mapping[str, float] = field(default_factory=dict)
     seconds: float | None = _column("The wall-clock time of the fit alone", None)
     message: str = _column("Why the run, or one of its metrics, has no score")
+    loses: bool | None = _column("A skip counts as a loss in the ranking", None)
+    failed_metrics: str = _column("The metrics that raised an error, with commas")
     cpu_seconds: float | None = _column("The fit's CPU time, with its child processes'", None)
     peak_memory_mb: float | None = _column("How far the fit raised memory use, in MiB", None)
     clusters_found: int | None = _column("The number of clusters returned", None)
     timeout: float | None = _column("The limit in seconds that a time-out exceeded", None)
+    timeout_kind: str = _column("Which time that limit was on: `wall` or `cpu`")
     device: str = _column("Where the fit ran: `cpu` or `cuda`")
     processor: str = _column("The model of the machine's CPU")
     versions: str = _column("Those of Python and the numerical libraries")
@@ -93,6 +94,7 @@ class RunRecord(Setup, Outcome):
     metrics: str = _column("The columns of scores, each with its direction; `?` hides it in tables")
     command: str = _column("The command that repeats the run's grid")
     unfinished: int | None = _column("The runs that this command had still to do", None)
+    grid: str = _column("The runs that a stopped command set out to make, as JSON")
     format: int | None = _column("The version of this format", FORMAT)
     user_columns: Mapping[str, str] = field(default_factory=dict)
 
@@ -134,11 +136,3 @@ def parse_metrics(texts: Iterable[str]) -> dict[str, MetricColumn]:
             name, "max" in words, shown, "raw" not in words, "unranked" not in words
         )
     return metrics
-
-
-def check_format(version: int, path: Path) -> None:
-    if version > FORMAT:
-        raise InputError(
-            f"{path} has format version {version}, and this imcbench reads up to {FORMAT}. "
-            "Upgrade imcbench, or use another folder. Nothing was changed."
-        )

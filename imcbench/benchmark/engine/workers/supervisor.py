@@ -15,7 +15,7 @@ from typing import IO
 
 import psutil
 
-from imcbench.benchmark.engine.job import CPU_LIMIT_EXCEEDED, Job, Limits, Result
+from imcbench.benchmark.engine.job import Job, Limits, Result
 from imcbench.benchmark.engine.meter import cpu_seconds_of
 from imcbench.data.views import Views
 
@@ -177,12 +177,11 @@ def _breach(limits: Limits, seconds: float, cpu: float, memory_mb: float) -> Res
     if limits.memory and memory_mb > limits.memory / 2**20:
         cause = f"exceeded the memory limit of {limits.memory / 2**20:.0f} MiB"
         return Result("failed", cause, peak_memory_mb=memory_mb)
-    if limits.timeout and seconds > limits.timeout:
-        cause = f"exceeded the time limit of {limits.timeout:g} s"
-        return Result("timeout", cause, seconds=seconds, timeout=limits.timeout)
-    if limits.cpu_limit and cpu > limits.cpu_limit:
-        cause = f"{CPU_LIMIT_EXCEEDED} of {limits.cpu_limit:g} s"
-        return Result("timeout", cause, seconds=seconds, timeout=limits.cpu_limit)
+    clocks = ("wall", "time", limits.timeout, seconds), ("cpu", "CPU", limits.cpu_limit, cpu)
+    for kind, name, limit, used in clocks:
+        if limit and used > limit:
+            cause = f"exceeded the {name} limit of {limit:g} s"
+            return Result("timeout", cause, seconds=seconds, timeout=limit, timeout_kind=kind)
     return None
 
 

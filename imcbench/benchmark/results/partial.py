@@ -1,0 +1,28 @@
+"""Whether a leaderboard has all the rows that its commands set out to make."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby, product
+from typing import Any
+
+from imcbench.benchmark.results.schema import RUN_NAME, RunRecord
+
+
+def is_partial(records: Sequence[RunRecord]) -> bool:
+    """Whether a command was stopped, and no other has made the rows that it left to do."""
+    present = {record.name for record in records}
+    stopped = {record.grid for record in records if record.unfinished}
+    return not all(grid and present.issuperset(_run_names(grid)) for grid in stopped)
+
+
+def describe_grid(values: Mapping[str, Iterable[Any]]) -> str:
+    """The column `grid`, from the values of each of `RUN_NAME`. Seeds become `[first, last]`."""
+    grid = {column: sorted(set(values[column])) for column in RUN_NAME}
+    spans = ([*span] for _, span in groupby(enumerate(grid["seed"]), lambda p: p[1] - p[0]))
+    return json.dumps(grid | {"seed": [[span[0][1], span[-1][1]] for span in spans]})
+
+
+def _run_names(text: str) -> Iterable[tuple[Any, ...]]:
+    grid = json.loads(text)
+    grid["seed"] = [seed for first, last in grid["seed"] for seed in range(first, last + 1)]
+    return product(*(grid[column] for column in RUN_NAME))
