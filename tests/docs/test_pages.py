@@ -36,6 +36,17 @@ def test_links_lead_somewhere(page):
         assert anchor in anchors(page.parent / (file or page.name)), f"{file}#{anchor}"
 
 
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([^)#]+)", (ROOT / "README.md").read_text("utf-8")))
+    assert linked == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_every_figure_is_shown_by_a_page():
+    text = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
+    shown = set(re.findall(r"!\[.*?\]\(figures/(.*?)\)", text))
+    assert shown == {figure.name for figure in ROOT.glob("docs/figures/*")}
+
+
 def test_every_named_block_of_a_page_is_filled_and_the_rest_is_kept():
     page = "a\n<!-- generated: x -->\n{}<!-- end -->\nb\n<!-- generated: y -->\n{}<!-- end -->\nc"
     fresh = GENERATE["filled"](page.format("stale\n", ""), {"x": lambda: "1", "y": lambda: "\\2"})
@@ -88,7 +99,7 @@ def test_the_method_without_a_package_works(bench):
 
 
 def test_the_guides_neural_method_finds_planted_clusters():
-    exec(blocks("docs/adding-a-method.md", "python")[0], defined := {"__name__": __name__})
+    exec(blocks("docs/development.md", "python")[0], defined := {"__name__": __name__})
     views, labels = planted(separation=10)
     model = defined["Aligned"](n_clusters=3, random_state=0, precision="float32")
     assert accuracy(labels, model.fit_predict(hide(views, "view", 0.3))) > 0.95
