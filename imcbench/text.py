@@ -57,17 +57,23 @@ def spreadsheet_original(text: str) -> str:
 
 def markdown_safe(text: str) -> str:
     """Text on one line that Markdown shows as it is, in a table too."""
-    text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _MARKUP.sub(r"\\\g<0>", text)
 
 
 def latex_safe(text: str) -> str:
     """Text on one line that LaTeX sets as it is. Letters beyond Latin need a Unicode engine."""
-    return re.sub("(?<=-)(?=-)", "\0", " ".join(text.split())).translate(_LATEX).replace("\0", "{}")
+    # tabulate's escaping would not do: it leaves |, [ and -- as they are.
+    return re.sub("(?<=-)(?=-)", "\0", one_line(text)).translate(_LATEX).replace("\0", "{}")
+
+
+def slug(text: str) -> str:
+    """At most 60 small letters, digits and hyphens. Different texts may give the same."""
+    return re.sub("[^a-z0-9]+", "-", text.lower())[:60]
 
 
 def file_name(text: str) -> str:
     """The text itself if it is plain and short. Otherwise a hash keeps it apart from others."""
-    plain = re.sub("[^a-z0-9]+", "-", text.lower())[:60].strip("-")
+    plain = slug(text).strip("-")
     hashed = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:8]
     return plain if plain == text else f"{plain}_{hashed}"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from imcbench.benchmark.engine.command_line import is_partial
 from imcbench.benchmark.report.output import PAGE, summary, write_pages
 from imcbench.benchmark.results import runs_file
 from imcbench.benchmark.results.merging import Changes, merge
+from imcbench.benchmark.results.partial import is_partial
 from imcbench.benchmark.results.schema import CASE, RunRecord
 
 

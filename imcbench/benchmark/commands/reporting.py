@@ -5,13 +5,13 @@ from pathlib import Path
 
 from imcbench.benchmark.commands.board import Board
 from imcbench.benchmark.commands.tuning import TRIALS
-from imcbench.benchmark.engine.command_line import is_partial
 from imcbench.benchmark.engine.options import parse_options
 from imcbench.benchmark.report.kept_studies import kept_studies
 from imcbench.benchmark.report.output import PAGE, WEB_PAGE, summary, write_latex, write_site
 from imcbench.benchmark.results import runs_file
+from imcbench.benchmark.results.display_names import distinct_names
 from imcbench.benchmark.results.merging import pool
-from imcbench.benchmark.results.names import distinct_names
+from imcbench.benchmark.results.partial import is_partial
 from imcbench.benchmark.results.schema import RunRecord
 from imcbench.errors import InputError, unknown
 from imcbench.files import check_writable

@@ -3,7 +3,7 @@
 import io
 import shlex
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
@@ -14,14 +14,13 @@ from imcbench.benchmark.engine.command_line import flags_of
 from imcbench.benchmark.engine.options import FLAGS, Options, resolve_options
 from imcbench.benchmark.report.figures import pdf_of
 from imcbench.benchmark.report.kept_studies import KeptStudy
-from imcbench.benchmark.report.markup import markdown_table, plain_table
 from imcbench.errors import unknown
 from imcbench.files import check_writable, write_atomically
 from imcbench.methods.finding import find_methods, split_variant
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Masking, Method, Params, Study
 from imcbench.plugin.targets import check_params, resolve
-from imcbench.text import spreadsheet_safe
+from imcbench.text import markdown_safe, plain_table, spreadsheet_safe
 
 MAX_PRINTED_ROWS = 40
 
@@ -52,7 +51,7 @@ def study(name: str, given: Params) -> bool:
             write_atomically(path, content)
     kept.save()
     if len(table) <= MAX_PRINTED_ROWS:
-        print(_formatted(texts, plain_table), end="\n\n")
+        print(_formatted(texts), end="\n\n")
     print(f"Table: {out / name}.csv and .md\nFigure: {out / name}.png and .pdf")
     print(f"Kept as: {kept.path('*')}")
     for problem in dict.fromkeys(lab.problems):
@@ -82,7 +81,7 @@ def _files(table: pd.DataFrame, texts: list[list[str]], figure: Figure) -> dict[
     return {
         **details,
         "csv": _csv(table),
-        "md": f"{_formatted(texts, markdown_table)}\n".encode(),
+        "md": f"{_formatted(texts, form='pipe', escape=markdown_safe)}\n".encode(),
         "png": picture.getvalue(),
         "pdf": pdf_of(figure),
     }
@@ -107,5 +106,5 @@ def _texts(table: pd.DataFrame, percentages: Collection[str]) -> list[list[str]]
     return [header, *(list(map(text, table.columns, row)) for row in table.itertuples(index=False))]
 
 
-def _formatted(texts: list[list[str]], as_table: Callable[..., str]) -> str:
-    return as_table(texts[0], texts[1:]) if texts[1:] else "The table is empty."
+def _formatted(texts: list[list[str]], **style: Any) -> str:
+    return plain_table(texts[0], texts[1:], **style) if texts[1:] else "The table is empty."

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from imcbench.errors import InputError
 from imcbench.files import write_atomically
+from imcbench.text import slug
 
 FOLDER = "studies"
 
@@ -27,8 +27,8 @@ class KeptStudy:
     @property
     def stem(self) -> str:
         """The same for a repeated command, and for no other."""
-        words = re.sub("[^a-z0-9]+", "-", "-".join([self.name, *self.methods[:1]]).lower())
-        return f"{words[:60]}-{hashlib.sha256(self.command.encode()).hexdigest()[:6]}"
+        words = slug("-".join([self.name, *self.methods[:1]]))
+        return f"{words}-{hashlib.sha256(self.command.encode()).hexdigest()[:6]}"
 
     @property
     def pdf(self) -> Path:

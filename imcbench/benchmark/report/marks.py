@@ -23,7 +23,7 @@ MARKS = {
     "fewer clusters": Mark("c", "fewer clusters than asked for"),
     "more clusters": Mark("m", "more clusters than asked for"),
     "external": Mark("e", "labels made outside imcbench"),
-    "submitted": Mark("s", "run by an entrant, on their own machine"),
+    "submitted": Mark("s", "a submission, run on its author's machine"),
     "borrowed": Mark("", "the runs come from --against, so their times (†) are another machine's"),
 }
 

@@ -1,33 +1,12 @@
-"""Blocks as terminal text and as Markdown. `imcbench list` imports this, so it loads no pandas."""
+"""Blocks as terminal text and as Markdown."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
-from tabulate import tabulate
-
-from imcbench.benchmark.report.blocks import (
-    Block,
-    Commands,
-    Heading,
-    Item,
-    Number,
-    Picture,
-    Row,
-    Table,
-)
-from imcbench.text import markdown_safe
+from imcbench.benchmark.report.blocks import Block, Commands, Heading, Item, Number, Picture, Table
+from imcbench.text import markdown_safe, one_line, plain_table
 
 FIGURES = "figures"
-
-
-def plain_table(header: Sequence[str], rows: Sequence[Row], left: int = 1) -> str:
-    """A table for the terminal. The first `left` columns align left, and the others right."""
-    return _table(Table(header, rows, left), "simple", _one_line, "*{}")
-
-
-def markdown_table(header: Sequence[str], rows: Sequence[Row], left: int = 1) -> str:
-    """`plain_table` in Markdown, with its text escaped."""
-    return _table(Table(header, rows, left), "pipe", markdown_safe, "**{}**")
 
 
 def plain(blocks: Iterable[Block]) -> str:
@@ -36,9 +15,9 @@ def plain(blocks: Iterable[Block]) -> str:
     for block in blocks:
         match block:
             case str(text) | Heading(text):
-                texts.append(_one_line(text))
-            case Table(header, rows, left):
-                texts.append(plain_table(header, rows, left))
+                texts.append(one_line(text))
+            case Table():
+                texts.append(_table(block, "simple", one_line, "*{}"))
     return "\n\n".join(texts)
 
 
@@ -51,8 +30,8 @@ def markdown(blocks: Iterable[Block]) -> tuple[str, dict[str, Picture]]:
                 texts.append(markdown_safe(text))
             case Heading(text, level):
                 texts.append(f"{'#' * level} {markdown_safe(text)}")
-            case Table(header, rows, left):
-                texts.append(markdown_table(header, rows, left))
+            case Table():
+                texts.append(_table(block, "pipe", markdown_safe, "**{}**"))
             case list(points):
                 texts.append("\n".join(f"- {point}" for point in points))
             case Commands(text):
@@ -73,9 +52,4 @@ def _table(table: Table, form: str, escape: Callable[[str], str], best: str) -> 
         return best.format(item) if is_best else escape(str(item))
 
     header, *rows = ([text(item) for item in row] for row in [table.header, *table.rows])
-    align = ["left"] * table.left + ["right"] * (len(header) - table.left)
-    return tabulate(rows, header, form, disable_numparse=True, colalign=align)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return plain_table(header, rows, table.left, form, escape=str)

@@ -7,7 +7,7 @@ from imcbench.benchmark.report.marks import MARKS
 from imcbench.benchmark.report.ranking_blocks import rankings_and_tests
 from imcbench.benchmark.report.score_blocks import beside_published, score_table, tables_by_case
 from imcbench.benchmark.report.sections import Section
-from imcbench.benchmark.results.names import describe_params
+from imcbench.benchmark.results.display_names import describe_params
 
 PARTIAL = "This leaderboard is partial: a command has not finished. Repeat it to resume."
 PROTOCOL = [

@@ -1,11 +1,11 @@
 """One ranking, from the games that each two methods play wherever both ran."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from imcbench.benchmark.report import ratings
 from imcbench.benchmark.report.scores import CELL, TIE, complete_means, scores_of, sign
@@ -30,6 +30,7 @@ class Ranking:
     def __init__(self, scope: str, runs: pd.DataFrame, metrics: list[MetricColumn]) -> None:
         self.scope, self.metrics, self._all_runs = scope, metrics, runs
         self.flawed: list[str] = []
+        self.common_cells = cache(self._common_cells)
         runs = runs[~is_excused(runs)]
         names = pd.Index(sorted(runs["method"].unique()))
         games = {name: _games(group, names, metrics) for name, group in runs.groupby("dataset")}
@@ -72,8 +73,10 @@ class Ranking:
 
     def is_connected(self) -> bool:
         """Whether a chain of games links every two methods."""
-        return bool(connected_components(self.games.sum(axis=0) > 0, directed=False)[0] == 1)
+        met = self.games.sum(axis=0) > 0
+        return bool(scipy.sparse.csgraph.connected_components(met, directed=False)[0] == 1)
 
+    @cached_property
     def gaps(self) -> dict[str, list[str]]:
         """The methods that have no row at all somewhere, by that place in words."""
         runs = self._all_runs[self._all_runs["dataset"].isin(self.runs["dataset"])]
@@ -84,7 +87,7 @@ class Ranking:
                 gaps.setdefault("; ".join(_lacking(has)), []).append(str(method))
         return gaps
 
-    def common_cells(self, method: str | None = None) -> "CommonCells":
+    def _common_cells(self, method: str | None = None) -> "CommonCells":
         """The cells of one method, with all the methods that ran in each of them.
 
         By default it is the method for which that makes the largest table.
@@ -103,8 +106,9 @@ class CommonCells:
     def __init__(self, runs: pd.DataFrame, methods: pd.Index) -> None:
         n_methods = runs.groupby([*CASE, "seed"])["method"].transform("size")
         self.runs, self.methods = runs[n_methods == len(methods)], methods
+        self.dataset_means = cache(self._dataset_means)
 
-    def dataset_means(self, metric: MetricColumn) -> pd.DataFrame:
+    def _dataset_means(self, metric: MetricColumn) -> pd.DataFrame:
         """Datasets × methods, with NaN where a run has no score."""
         cells = complete_means(scores_of(self.runs, [metric]), CELL)
         means = complete_means(cells, ["dataset", "method"])[metric.name]
@@ -128,23 +132,26 @@ def rankings(runs: pd.DataFrame, metrics: list[MetricColumn]) -> list[Ranking]:
 
 
 def is_excused(runs: pd.DataFrame) -> pd.Series:
-    """A skip has a key only if the method refused in its fit, or the suite does not excuse it."""
-    return (runs["status"] == "skipped") & (runs["key"] == "")
+    """The skips that play no game."""
+    return (runs["status"] == "skipped") & ~runs["loses"]
 
 
 def _games(runs: pd.DataFrame, methods: pd.Index, metrics: list[MetricColumn]) -> Array:
     """Methods × methods: the share of their games on one dataset that the first one won."""
     points, played = np.zeros((2, len(methods), len(methods)))
-    for _, case in runs.groupby(CASE):
-        seeds = pd.factorize(case["seed"])[0]
-        places = seeds, methods.get_indexer(pd.Index(case["method"]))
-        tried, broke = np.zeros((2, seeds.max() + 1, len(methods)))
-        tried[places], broke[places] = 1, case["status"] != "ok"
+    columns, finished = methods.get_indexer(pd.Index(runs["method"])), runs["status"] == "ok"
+    seeds, is_broken = runs["seed"].to_numpy(), ~finished.to_numpy()
+    signed = [(runs[m.name].where(finished, 0) * sign(m)).to_numpy() for m in metrics]
+    for case in runs.groupby(CASE).indices.values():
+        rows = pd.factorize(seeds[case])[0]
+        places = rows, columns[case]
+        tried, broke = np.zeros((2, rows.max() + 1, len(methods)))
+        tried[places], broke[places] = 1, is_broken[case]
         # Below, entry [a, b] is about method a on the seeds that it shares with b.
         shared, lost = tried.T @ tried, broke.T @ tried > 0
-        for metric in metrics:
+        for values in signed:
             scores = np.zeros_like(tried)
-            scores[places] = case[metric.name].where(case["status"] == "ok", 0) * sign(metric)
+            scores[places] = values[case]
             lacking = np.isnan(scores).T @ tried > 0
             means = np.nan_to_num(scores).T @ tried / shared.clip(1)
             lead = np.where(lost | lost.T, 1.0 * lost.T - lost, means - means.T)

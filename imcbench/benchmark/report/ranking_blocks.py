@@ -1,7 +1,6 @@
 """The rankings, and what the tests say of their differences."""
 
 import math
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -46,7 +45,7 @@ def ranking_with_remarks(ranking: Ranking, preset: str = "") -> Iterator[Block]:
     remarks += marks.timing_remarks(ranking.runs) + marks.caveat_remarks(ranking.runs)
     if remarks:
         yield " ".join(remarks)
-    for where, methods in ranking.gaps().items():
+    for where, methods in ranking.gaps.items():
         yield f"{', '.join(methods)} {'have' if methods[1:] else 'has'} no run on {where}."
 
 
@@ -104,17 +103,18 @@ def ranking_table(ranking: Ranking) -> Table:
         means = common.dataset_means(metric).mean(skipna=False).reindex(methods.index)
         columns[metric.name.upper()] = [score(metric, mean, decimals=1) for mean in means]
     columns["CPU"] = map(seconds, methods["cpu_seconds"], methods["elsewhere"])
-    bases = dict(ranking.runs[["method", "base_method"]].to_numpy())
-    records = registry.records(Method)
-    if any(years := [year_of(records.get(bases[name])) for name in methods.index]):
+    known = {name: record.year for name, record in registry.records(Method).items()}
+    bases = ranking.runs.groupby("method")["base_method"].first()
+    if any(years := [known.get(bases[name]) for name in methods.index]):
         columns["Year"] = [number(year or math.nan, ".0f") for year in years]
     if methods["tuned_on"].any():
         columns["Tuned on"] = map(of_all, methods["tuned_on"])
     if caveats := marks.caveats(ranking.runs):
         notes = {name: str(i) for i, names in enumerate(caveats.values(), 1) for name in names}
         columns["Note"] = [notes.get(name, "") for name in methods.index]
-    if len(entrants := ranking.runs[ranking.runs["submitted"]].groupby("method")["run_by"].first()):
-        columns["Run by"] = entrants.reindex(methods.index, fill_value="")
+    if len(submitted := ranking.runs[ranking.runs["submitted"]]):
+        authors = submitted.groupby("method")["run_by"].first()
+        columns["Run by"] = authors.reindex(methods.index, fill_value="")
     rows = list(zip(*columns.values(), strict=True))
     lowest_first = ["Place", "CPU", *lower_is_better(ranking.metrics)]
     return Table(list(columns), rows, left=2, lowest_first=lowest_first)
@@ -123,12 +123,6 @@ def ranking_table(ranking: Ranking) -> Table:
 def _interval(low: float, high: float) -> Number:
     text = "–" if math.isnan(low) else f"{number(low, '.0f')} to {number(high, '.0f')}"
     return Number(text, number(low, ".0f").value)
-
-
-def year_of(method: Method | None) -> int | None:
-    """The last year in the method's citation."""
-    years = re.findall(r"\b(?:19|20)\d\d\b", method.citation if method else "")
-    return int(years[-1]) if years else None
 
 
 def _focused(ranking: Ranking, focus: str | None) -> str | None:
@@ -169,7 +163,8 @@ def _friedman(means: pd.DataFrame, metric: MetricColumn, name: str) -> Iterator[
     if n_methods < 3:
         return
     if n_datasets < MIN_DATASETS:
-        yield f"There are too few datasets for Friedman's test: {n_datasets}, of {MIN_DATASETS}."
+        there = "is 1" if n_datasets == 1 else f"are {n_datasets}"
+        yield f"Friedman's test needs {MIN_DATASETS} datasets; there {there}."
         return
     test = significance.friedman(means * sign(metric))
     verdict = (

@@ -4,7 +4,7 @@ Games are an array of datasets × methods × methods: the points that one method
 """
 
 import numpy as np
-from scipy import special, stats
+import scipy
 
 from imcbench.benchmark.report.significance import ALPHA
 from imcbench.data.views import Array
@@ -36,8 +36,8 @@ def intervals(games: Array, resamples: int = RESAMPLES) -> Array:
         _strengths(np.tensordot(counts[first : first + step], games, 1), start)
         for first in range(0, resamples, step)
     ]
-    widened = stats.t.ppf(ALPHA / 2, n_datasets - 1) * np.sqrt(n_datasets / (n_datasets - 1))
-    levels = stats.norm.cdf([widened, -widened])
+    widened = scipy.stats.t.ppf(ALPHA / 2, n_datasets - 1) / np.sqrt(1 - 1 / n_datasets)
+    levels = scipy.stats.norm.cdf([widened, -widened])
     return REFERENCE + _ELO_PER_LOGIT * np.quantile(np.concatenate(strengths), levels, axis=0).T
 
 
@@ -46,8 +46,8 @@ def _strengths(points: Array, start: Array | float = 0.0) -> Array:
     played, own = points + points.swapaxes(1, 2), np.arange(points.shape[1])
     logits = np.zeros(points.shape[:2]) + start
     for _ in range(_MAX_STEPS):
-        expected = special.expit(logits[:, :, None] - logits[:, None, :])
-        against_reference = special.expit(logits)
+        expected = scipy.special.expit(logits[:, :, None] - logits[:, None, :])
+        against_reference = scipy.special.expit(logits)
         slope = (points - played * expected).sum(axis=2) + 0.5 - against_reference
         curvature = -played * expected * (1 - expected)
         curvature[:, own, own] = against_reference * (1 - against_reference) - curvature.sum(axis=2)

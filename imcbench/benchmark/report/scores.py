@@ -31,9 +31,9 @@ def comparable(means: pd.DataFrame, metrics: Sequence[MetricColumn]) -> pd.DataF
 
 def with_ties(values: pd.Series) -> pd.Series:
     """Make values equal that are within `TIE` of each other, directly or through others."""
-    distinct = pd.Series(np.unique(values.dropna()))
-    lowest_of_tie = distinct.mask(distinct.diff() <= TIE).ffill()
-    return values.map(dict(zip(distinct, lowest_of_tie, strict=True)))
+    distinct = np.unique(values)
+    lowest_of_ties = distinct[~(distinct <= np.r_[np.nan, distinct[:-1]] + TIE)]
+    return pd.Series(lowest_of_ties[lowest_of_ties.searchsorted(values, "right") - 1], values.index)
 
 
 def sign(metric: MetricColumn) -> int:

@@ -9,7 +9,7 @@ import pandas as pd
 from imcbench.benchmark.report.marks import MARKS
 from imcbench.benchmark.report.ranking import Ranking, rankings
 from imcbench.benchmark.report.scores import CELL, comparable, complete_means, scores_of
-from imcbench.benchmark.results.names import distinct_names
+from imcbench.benchmark.results.display_names import distinct_names
 from imcbench.benchmark.results.schema import CASE, parse_metrics
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Method, Published

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # it loads the slow `stats` only when that is used
+from numpy.typing import ArrayLike
 
 from imcbench.benchmark.report.scores import TIE, with_ties
+from imcbench.data.views import Array
 
 ALPHA = 0.05
 MIN_DATASETS = 5  # for Friedman's test, whose χ² is an approximation
@@ -35,8 +37,8 @@ def friedman(scores: pd.DataFrame) -> Friedman:
     n_datasets, n_methods = scores.shape
     ranks = scores.apply(with_ties, axis=1).rank(axis=1, ascending=False, na_option="bottom")
     all_tied = (ranks.nunique(axis=1) == 1).all()
-    statistic, p = (0.0, 1.0) if all_tied else stats.friedmanchisquare(*ranks.to_numpy().T)
-    quantile = stats.studentized_range.ppf(1 - ALPHA, n_methods, np.inf)
+    statistic, p = (0.0, 1.0) if all_tied else scipy.stats.friedmanchisquare(*ranks.to_numpy().T)
+    quantile = scipy.stats.studentized_range.ppf(1 - ALPHA, n_methods, np.inf)
     gap = quantile * np.sqrt(n_methods * (n_methods + 1) / (12 * n_datasets))
     return Friedman(statistic, p, ranks.mean().sort_values(kind="stable"), gap)
 
@@ -46,8 +48,6 @@ def paired_tests(scores: pd.DataFrame, method: str) -> pd.DataFrame:
 
     That gives `p`, the corrected `holm`, and in `side` the sum of the signed ranks.
     """
-    from statsmodels.stats.multitest import multipletests
-
     finite = scores.fillna(_WORST)
     leads = finite.drop(columns=method).rsub(finite[method], axis=0)
     signed_ranks = leads.abs().where(leads.abs() > TIE).apply(with_ties).rank() * np.sign(leads)
@@ -60,7 +60,7 @@ def paired_tests(scores: pd.DataFrame, method: str) -> pd.DataFrame:
             "lead": means[method] - means.drop(method),
             "side": signed_ranks.sum(),
             "p": p,
-            "holm": multipletests(p, method="holm")[1],
+            "holm": holm(p),
         }
     )
 
@@ -71,20 +71,25 @@ def seed_tests(scores: pd.DataFrame, method: str) -> dict[str, int]:
     Returns:
         1 for each rival that the method beats beyond chance, and -1 for each that beats it.
     """
-    from statsmodels.stats.multitest import multipletests
-
     leads = scores.drop(columns=method).rsub(scores[method], axis=0)
     leads = leads.loc[:, leads.count() > 1]
     if leads.empty:
         return {}
     lead = leads.mean().where(leads.mean().abs() > TIE, 0)
-    p = 2 * stats.t.sf(lead.abs() / leads.sem().clip(TIE / 1e3), leads.count() - 1)
-    is_real = multipletests(p, method="holm")[1] < ALPHA
+    p = 2 * scipy.stats.t.sf(lead.abs() / leads.sem().clip(TIE / 1e3), leads.count() - 1)
+    is_real = holm(p) < ALPHA
     return {str(rival): int(np.sign(value)) for rival, value in lead[is_real].items()}
 
 
+def holm(p: ArrayLike) -> Array:
+    """Holm's corrected p-values. statsmodels collects the garbage at each call, which is slow."""
+    order = np.argsort(p)
+    corrected = np.maximum.accumulate(np.sort(p) * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)[order.argsort()]
+
+
 def _exact_p(signed_ranks: pd.Series) -> float:
-    """Two-sided, over all choices of signs. With ties, scipy's p depends on its version."""
+    """Two-sided, over all choices of signs. With ties, scipy's p is not exact."""
     doubled = (2 * signed_ranks).astype(int)  # a shared rank may end in a half
     chance_of_sum = np.ones(1)
     for rank in doubled.abs():

@@ -70,7 +70,7 @@ def test_two_methods_play_on_the_seeds_that_both_have(tmp_path):
     [
         ({"status": "failed"}, "50 %"),
         ({"status": "timeout"}, "50 %"),
-        ({"status": "skipped", "key": "refused in the fit"}, "50 %"),
+        ({"status": "skipped", "loses": True}, "50 %"),
         ({"status": "skipped"}, "100 %"),
     ],
 )
@@ -136,7 +136,7 @@ def test_the_interval_holds_the_true_rating_in_nine_of_ten_simulated_boards():
     assert 0.9 <= np.mean(held) < 0.99
 
 
-def test_the_year_comes_from_the_citation_and_the_floor_from_the_classes(bench):
+def test_the_year_comes_from_the_record_and_the_floor_from_the_classes(bench):
     bench.run("k-pod", "mean-kmeans", datasets="wine", seeds=1, debug=True)
     rows = table(re.sub(" +", " ", bench.page()))
     assert (rows["k-pod"]["Year"], rows["mean-kmeans"]["Year"]) == ("2016", "–")

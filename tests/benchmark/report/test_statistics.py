@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from boards import grid, report, section
 from imcbench.benchmark.report import significance
@@ -33,6 +34,15 @@ def test_holm_multiplies_the_smallest_exact_p_by_the_number_of_rivals():
     assert tests.loc["b", ["wins", "losses", "p", "holm"]].tolist() == [8, 0, 2 / 256, 4 / 256]
     assert tests.loc["b", "lead"] == pytest.approx(0.045)
     assert tests.loc["same", ["wins", "losses", "holm"]].tolist() == [0, 0, 1]
+
+
+def test_holm_is_that_of_statsmodels():
+    p = [0.04, 0.001, 0.9, 0.012, 0.012, 0.6, 0.013]
+    assert significance.holm(p) == pytest.approx(multipletests(p, method="holm")[1])
+
+
+def test_friedman_says_how_many_datasets_it_needs(tmp_path):
+    assert "Friedman's test needs 5 datasets; there are 2." in report(tmp_path, grid(ordered(2)))
 
 
 def test_seeds_and_rates_do_not_make_up_for_too_few_datasets(tmp_path):

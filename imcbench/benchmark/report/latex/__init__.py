@@ -9,7 +9,7 @@ import pandas as pd
 from imcbench.benchmark.report import figures
 from imcbench.benchmark.report.kept_studies import KeptStudy
 from imcbench.benchmark.report.latex import floats, tables
-from imcbench.benchmark.report.latex.names import Names
+from imcbench.benchmark.report.latex.citations import Citations
 from imcbench.benchmark.report.latex.set_up import commands_block, set_up
 from imcbench.benchmark.report.page import PARTIAL, commands
 from imcbench.benchmark.report.sections import Section
@@ -38,7 +38,7 @@ def paper_files(
     earlier_commands: Sequence[str],
 ) -> dict[str, str | bytes]:
     """The content of each file, by its path in the leaderboard's folder."""
-    names, files = Names(sections), dict[str, str | bytes]()
+    names, files = Citations(sections), dict[str, str | bytes]()
     words, floating = [_OPENING, *[PARTIAL] * partial_board], list[str]()
     for number, section in enumerate(sections):
         own, suffix = section.focus(focus), f"-{number + 1}" * (number > 0)
@@ -76,7 +76,7 @@ def _main_and_ablation(section: Section, focus: str) -> tuple[Section, Section |
 
 
 def _rate_curves(
-    section: Section, focus: str, names: Names, suffix: str
+    section: Section, focus: str, names: Citations, suffix: str
 ) -> Iterator[tuple[str, str, bytes, float]]:
     """The label, caption, file and height of each figure."""
     for metric in section.leading:

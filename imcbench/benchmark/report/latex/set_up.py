@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from imcbench.benchmark.report.latex.citations import Citations
 from imcbench.benchmark.report.latex.floats import breakable
-from imcbench.benchmark.report.latex.names import Names
 from imcbench.benchmark.report.page import STABILITY
 from imcbench.benchmark.report.ranking_blocks import seeds_per_cell
 from imcbench.benchmark.report.sections import Section
@@ -31,7 +31,7 @@ def protocol(section: Section) -> str:
     return breakable(" ".join(sentences))
 
 
-def set_up(section: Section, names: Names, suffix: str) -> str:
+def set_up(section: Section, names: Citations, suffix: str) -> str:
     runs, maskings = section.runs, registry.records(Masking)
     datasets = _listed(map(names.dataset, sorted(runs["dataset"].unique())))
     rates = [f"{rate:g}" for rate in sorted(runs["rate"].unique())]

@@ -6,15 +6,15 @@ from typing import Any
 
 from imcbench.benchmark.report import marks, ranking_blocks
 from imcbench.benchmark.report.blocks import Aside, Number, Table
+from imcbench.benchmark.report.latex.citations import Citations
 from imcbench.benchmark.report.latex.floats import Part, breakable, even_groups, row, table
-from imcbench.benchmark.report.latex.names import Names
 from imcbench.benchmark.report.latex.set_up import protocol
 from imcbench.benchmark.report.ranking import TWO_VIEWS, UNFLAWED
 from imcbench.benchmark.report.score_blocks import cell_scores, failure, seconds
 from imcbench.benchmark.report.scores import scores_of, sign
 from imcbench.benchmark.report.sections import Section
 from imcbench.benchmark.report.significance import ALPHA, seed_tests
-from imcbench.benchmark.results.names import describe_params
+from imcbench.benchmark.results.display_names import describe_params
 from imcbench.benchmark.results.schema import CASE
 from imcbench.text import latex_safe
 
@@ -32,7 +32,7 @@ def tables(
     ablation: Section | None,
     focus: str,
     chosen_by_score: bool,
-    names: Names,
+    names: Citations,
     suffix: str,
 ) -> Iterator[str]:
     """`suffix` keeps apart the labels of several presets."""
@@ -54,7 +54,12 @@ def tables(
 
 
 def _scores(
-    section: Section, focus: str, names: Names, opening: list[str], closing: list[str], label: str
+    section: Section,
+    focus: str,
+    names: Citations,
+    opening: list[str],
+    closing: list[str],
+    label: str,
 ) -> str:
     """Methods in rows, datasets × metrics in columns, and a block for each rate."""
     signs, width = _significance(section, focus), len(section.metrics)
@@ -95,12 +100,11 @@ def _significance(section: Section, focus: str) -> dict[tuple[Any, ...], int]:
     """By cell and metric, 1 where the focus method is better beyond chance, and -1 where worse."""
     signs: dict[tuple[Any, ...], int] = {}
     scores = scores_of(section.runs, section.ranked)
-    for case, runs in scores.set_index(section.runs["seed"], append=True).groupby(CASE):
-        for metric in section.ranked:
-            by_seed = runs[metric.name].droplevel([*CASE]).unstack("method") * sign(metric)
-            if focus in by_seed:
-                found = seed_tests(by_seed, focus).items()
-                signs |= {(*case, rival, metric): side for rival, side in found}
+    scores = scores.set_index(section.runs["seed"], append=True)
+    for metric in section.ranked:
+        for case, by_seed in (scores[metric.name].unstack("method") * sign(metric)).groupby(CASE):
+            found = seed_tests(by_seed, focus).items()
+            signs |= {(*case, rival, metric): side for rival, side in found}
     return signs
 
 
@@ -125,7 +129,7 @@ def _grouped_header(datasets: list[str], section: Section) -> list[str]:
     ]
 
 
-def _changes(section: Section, focus: str, names: Names) -> Iterator[str]:
+def _changes(section: Section, focus: str, names: Citations) -> Iterator[str]:
     """A sentence for each variant, with the parameters in which it differs from the focus."""
     firsts = section.runs.groupby("method")[["common_params", "params"]].first()
     settings = {m: json.loads(common or own or "{}") for m, (common, own) in firsts.iterrows()}
@@ -136,7 +140,7 @@ def _changes(section: Section, focus: str, names: Names) -> Iterator[str]:
             yield breakable(f"{names.shown[method]}: {describe_params(json.dumps(changed))}.")
 
 
-def _times(section: Section, focus: str, names: Names, label: str) -> Iterator[str]:
+def _times(section: Section, focus: str, names: Citations, label: str) -> Iterator[str]:
     finished = section.runs[section.runs["status"] == "ok"].dropna(subset="cpu_seconds")
     means = finished.groupby(["method", "dataset"])[["cpu_seconds", "elsewhere"]].mean()
     texts = {cell: latex_safe(seconds(*values).text) for cell, values in means.iterrows()}
@@ -152,7 +156,7 @@ def _times(section: Section, focus: str, names: Names, label: str) -> Iterator[s
         yield table(parts, breakable(" ".join([caption, *marks.timing_remarks(finished)])), label)
 
 
-def _from_blocks(blocks: Sequence[Any], names: Names, label: str) -> Iterator[str]:
+def _from_blocks(blocks: Sequence[Any], names: Citations, label: str) -> Iterator[str]:
     """The table among these blocks, if there is one, with the paragraphs as its caption."""
     paragraphs = [b for b in blocks if isinstance(b, str) and not isinstance(b, Aside)]
     for source in (block for block in blocks if isinstance(block, Table)):

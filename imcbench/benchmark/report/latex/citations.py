@@ -6,14 +6,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from imcbench.benchmark.report.latex.floats import breakable
-from imcbench.benchmark.report.ranking_blocks import year_of
 from imcbench.benchmark.report.sections import Section
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Method
 from imcbench.text import latex_safe
 
 
-class Names:
+class Citations:
     """`shown` has each method's display name, and `cited` the references so far, by key."""
 
     def __init__(self, sections: Sequence[Section]) -> None:
@@ -30,9 +29,9 @@ class Names:
         self.cited: dict[str, str] = {}
 
     def method(self, name: str) -> str:
-        """A variant cites its base method's paper. A citation without a year names no paper."""
+        """A variant cites its base method's paper. A method without a year has no paper."""
         record = self._methods.get(self._bases[name])
-        if not (record and (record.bibtex or year_of(record))):
+        if not (record and (record.bibtex or record.year)):
             return breakable(self.shown[name])
         return breakable(self.shown[name]) + self._cite(record.name, record.bibtex, record.citation)
 
