@@ -34,7 +34,7 @@ def stand_in(data):
 
 
 def few_steps(method):
-    has = vars(imcbench.estimator(method, n_clusters=2))
+    has = imcbench.estimator(method, n_clusters=2).get_params()
     return {name: value for name, value in FEW_STEPS.items() if name in has}
 
 

@@ -34,7 +34,7 @@ def deep_methods(folder):
 
 def lengthened(method, factor):
     """The parameters that make each phase of preset `fast` that many times as long."""
-    fast = vars(imcbench.estimator(method, n_clusters=2))
+    fast = imcbench.estimator(method, n_clusters=2).get_params()
     lengths = [name for name in fast if name.endswith("epochs") or name == "max_steps"]
     return {name: factor * fast[name] for name in lengths if factor > 1}
 

@@ -10,7 +10,6 @@ from imcbench.data.views import Array, Views, check_views, presence
 from imcbench.errors import InputError, NotApplicable
 from imcbench.loading.datasets import load
 from imcbench.loading.download import data_folder
-from imcbench.methods.fitting import estimator
 from imcbench.methods.hardware import choose_hardware
 from imcbench.plugin.hookspecs import hookimpl
 from imcbench.plugin.records import (
@@ -32,6 +31,7 @@ if TYPE_CHECKING:
     from imcbench.clustering.cluster import cluster
     from imcbench.loading.inspection import inspect
     from imcbench.methods.authors.checking import check
+    from imcbench.methods.estimator import estimator
 
 # Imported on first use, so that plugins and workers do not pay for pandas.
 _LAZY = {
@@ -40,6 +40,7 @@ _LAZY = {
     "reproduce": "benchmark.commands.reproducing",
     "run": "benchmark.commands.running",
     "tune": "benchmark.commands.tuning",
+    "estimator": "methods.estimator",
     "check": "methods.authors.checking",
     "cluster": "clustering.cluster",
     "inspect": "loading.inspection",

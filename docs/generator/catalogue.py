@@ -29,7 +29,7 @@ def parameters(method, only_changed=False):
     paper, fast = (imcbench.estimator(method, preset=p, n_clusters=2) for p in ("paper", "fast"))
     rows = [
         [f"`{name}`", str(allowed), str(getattr(paper, name)), str(getattr(fast, name))]
-        for name, allowed in parameter_ranges(type(paper)).items()
+        for name, allowed in parameter_ranges(type(paper.unwrapped)).items()
         if name != "n_clusters"
     ]
     kept = [row for row in rows if row[2] != row[3] or not only_changed]

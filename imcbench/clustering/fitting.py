@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from imcbench.clustering.placing.numbering import RenumberedEstimator
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array, Views
 from imcbench.errors import InputError, NotApplicable
@@ -17,7 +18,7 @@ from imcbench.methods.finding import (
     preset_params,
     skip_reason,
 )
-from imcbench.methods.fitting import BadLabels, fit, gaps_in
+from imcbench.methods.fitting import BadLabels, gaps_in
 from imcbench.methods.search import class_arguments
 from imcbench.plugin import registry
 from imcbench.plugin.records import Method, Params
@@ -44,8 +45,9 @@ class Fitter:
 
     def check(self, data: MultiViewData) -> None:
         memory = psutil.virtual_memory().total
-        gaps = gaps_in(data.views)
-        if reason := skip_reason(self.method, data.n_samples, data.view_dims, gaps, memory):
+        components = class_arguments(self.method, self.params, None, self.cls)[1]
+        dims = [min(dim, components or dim) for dim in data.view_dims]
+        if reason := skip_reason(self.method, data.n_samples, dims, gaps_in(data.views), memory):
             raise self.refusal(reason)
 
     def refusal(self, reason: str | NotApplicable) -> InputError:
@@ -56,12 +58,10 @@ class Fitter:
 
     def fit(self, views: Views, n_clusters: int | None, seed: int) -> tuple[Any, Array]:
         """The fitted estimator, and its labels."""
-        arguments, components = class_arguments(self.method, self.params, n_clusters)
-        if components:  # the estimator could then neither place new samples nor fill gaps
-            raise InputError("The front `pca` is for benchmarks. Give --top-features instead.")
-        model = self.cls(**{**arguments, "n_clusters": n_clusters, "random_state": seed})
+        setting = {**self.params, "n_clusters": n_clusters, "random_state": seed}
+        model = RenumberedEstimator(self.method, self.cls, setting)
         try:
-            return model, fit(self.method, model.fit_predict, [view.copy() for view in views])
+            return model, model.fit_predict([view.copy() for view in views])
         except BadLabels as error:
             raise InputError(f"{self.method.name}: {error}.") from error
 

@@ -5,32 +5,58 @@ A change to it changes scores, so it needs a new `PROTOCOL` version. A test pins
 
 import numpy as np
 
-from imcbench.data.prepare import fill, scale
 from imcbench.data.views import Array, Views, presence
 
 
-def principal_components(views: Views, count: int) -> list[Array]:
-    """Each scaled view's first components, in rows of unit length. A missing view stays missing.
+class Projector:
+    """Projects scaled views on their first components, in rows of unit length.
 
-    A view of at most `count` columns keeps them, with a mean squared row length of 1. Gaps inside
-    a view get column means.
+    A view of at most `count` columns keeps them, with a mean squared row length of 1. A missing
+    view stays missing, and there must be no other gaps.
     """
-    reduced = []
-    for view, seen in zip(fill(scale(views)), presence(views).T, strict=True):
-        rows = view[seen]
-        if view.shape[1] > count and len(rows) > 1:
-            rows = _projected(rows, min(count, len(rows) - 1))
-            rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
-        elif rows.any():
-            rows /= np.linalg.norm(rows) / np.sqrt(len(rows))
-        reduced.append(np.full((len(view), rows.shape[1]), np.nan))
-        reduced[-1][seen] = rows
-    return reduced
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def fit_transform(self, views: Views) -> list[Array]:
+        self._projectors = [_ViewProjector() for _ in views]
+        parts = zip(self._projectors, views, presence(views).T, strict=True)
+        return [_spread(p.fit_transform(view[seen], self.count), seen) for p, view, seen in parts]
+
+    def transform(self, views: Views) -> list[Array]:
+        return [p.transform(view) for p, view in zip(self._projectors, views, strict=True)]
+
+    def undo(self, views: Views) -> None:
+        """The other components are lost."""
 
 
-def _projected(rows: Array, count: int) -> Array:
-    from sklearn.decomposition import PCA  # slow to import, and most runs have no front
+class _ViewProjector:
+    def fit_transform(self, rows: Array, count: int) -> Array:
+        self.axes, self.length = None, 1.0
+        if not rows.any():
+            return rows
+        if rows.shape[1] <= count or len(rows) == 1:
+            self.length = float(np.linalg.norm(rows) / np.sqrt(len(rows)))
+            return rows / self.length
+        from sklearn.decomposition import PCA  # slow to import, and most runs have no front
 
-    return (
-        PCA(count, svd_solver="arpack", random_state=0).fit_transform(rows) if rows.any() else rows
-    )
+        pca = PCA(min(count, len(rows) - 1), svd_solver="arpack", random_state=0)
+        projected = pca.fit_transform(rows)
+        self.axes, self.centre = pca.components_.T, pca.mean_
+        return _unit_rows(projected)
+
+    def transform(self, view: Array) -> Array:
+        if self.axes is None:
+            return view / self.length
+        return _unit_rows((view - self.centre) @ self.axes)
+
+
+def _unit_rows(rows: Array) -> Array:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+
+
+def _spread(rows: Array, seen: Array) -> Array:
+    """A view with these rows for the samples that have it."""
+    view = np.full((len(seen), rows.shape[1]), np.nan)
+    view[seen] = rows
+    return view

@@ -22,14 +22,14 @@ _MULTIPLE = re.compile(r"(\d+\.?\d*)?K")
 
 
 def class_arguments(
-    method: Method, setting: Params, n_clusters: int | None
+    method: Method, setting: Params, n_clusters: int | None, cls: Any = None
 ) -> tuple[dict[str, Any], int]:
     """The setting as the class takes it, and how many components its front keeps: 0 without one."""
     n_clusters, arguments = n_clusters or ASSUMED_CLUSTERS, dict(setting)
     for name in arguments.keys() & (method.search or {}).keys():
         if isinstance(value := arguments[name], str) and (multiple := _MULTIPLE.fullmatch(value)):
             arguments[name] = max(1, round(float(multiple[1] or 1) * n_clusters))
-    if "front" not in arguments or accepts(resolve(method.target), "front"):
+    if "front" not in arguments or accepts(cls or resolve(method.target), "front"):
         return arguments, 0
     if (front := arguments.pop("front")) not in FRONTS:
         raise InputError(f"{method.name}.front must be {' or '.join(FRONTS)}; got {front!r}.")

@@ -16,7 +16,8 @@ from imcbench.data.masks import Mask, erase, shuffled_rows
 from imcbench.data.tripwire import labels_forbidden
 from imcbench.data.views import Array, Views
 from imcbench.errors import NotApplicable
-from imcbench.methods.fitting import check_labels, fit, numbered, recovered_views
+from imcbench.methods.fitting import check_labels, numbered
+from imcbench.methods.prepared_method import PreparedMethod
 from imcbench.plugin.targets import accepts
 
 
@@ -30,13 +31,15 @@ def run_job(cls: Any, job: Job, views: Views, meter: Meter) -> tuple[Any, Result
     """Fit `shown_views`. Returns the estimator, and its result in the dataset's row order."""
     seed, n_samples, snapshots = job.params["random_state"], len(views[0]), _Snapshots(job.trace)
     params = job.params | ({"device": job.device} if job.device else {})
+    if job.components:
+        params["front"] = "pca"
     if job.trace and accepts(cls, "callback"):
         params["callback"] = snapshots
     elif "snapshots" in job.trace:
         raise NotApplicable("takes no callback, so its training cannot be followed")
     with labels_forbidden(), seeded(seed):
-        model = cls(**params)
-        labels = numbered(fit(job.method, model.fit_predict, views, meter, job.components))
+        model = PreparedMethod(job.method, cls, params).fit(views, meter=meter)
+        labels = numbered(model.labels_)
         arrays = snapshots.arrays
         has_embedding = getattr(model, "embedding_", None) is not None
         if snapshots.keeps_embeddings and not any(name.startswith("emb") for name in arrays):
@@ -45,8 +48,8 @@ def run_job(cls: Any, job: Job, views: Views, meter: Meter) -> tuple[Any, Result
             snapshots.add_final(model.embedding_, labels)
         if "embedding" in job.outputs and has_embedding:
             arrays["embedding"] = np.asarray(model.embedding_, float)
-        if "recovered" in job.outputs and not job.components:
-            recovered = recovered_views(job.method, model, views) or []
+        if "recovered" in job.outputs:
+            recovered = model.recovered(views) or []
             arrays |= {f"recovered{v}": view for v, view in enumerate(recovered)}
     for name, array in arrays.items():
         if array.shape[:1] != (n_samples,):

@@ -1,7 +1,5 @@
-"""Makes a fitted estimator number its clusters as the result does."""
+"""A fitted estimator that numbers its clusters as the result does."""
 
-from copy import copy
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,28 +7,31 @@ import pandas as pd
 
 from imcbench.clustering.placing.new_samples import Reader
 from imcbench.data.views import Array
+from imcbench.methods.estimator import Estimator
+
+
+class RenumberedEstimator(Estimator):
+    """After `renumber`, and until the next fit, it also takes new samples as frames or a dict."""
+
+    def renumber(self, labels: Array, reader: Reader) -> None:
+        """Make `labels_` and `predict` use the numbers of `labels`."""
+        numbers = pd.crosstab(self.labels_, labels).idxmax(axis=1)
+        vars(self).update(labels_=numbers[self.labels_].to_numpy(), _result=(numbers, reader))
+
+    def fit(self, *args: Any, **kwargs: Any) -> Any:
+        vars(self).pop("_result", None)
+        return super().fit(*args, **kwargs)
+
+    def _call(self, name: str, /, views: Any, *args: Any, **kwargs: Any) -> Any:
+        numbers, reader = vars(self).get("_result", (None, None))
+        if reader and (isinstance(views, dict) or any(isinstance(v, pd.DataFrame) for v in views)):
+            views = reader.read(views).views
+        answer = super()._call(name, views, *args, **kwargs)
+        if numbers is None or name != "predict":
+            return answer
+        return numbers.reindex(np.ravel(answer), fill_value=-1).to_numpy()  # -1 had no samples
 
 
 def renumbered(estimator: Any, own: Array, labels: Array, reader: Reader) -> Any:
-    """A copy whose `predict` and `labels_` use the numbers of `labels` in place of its `own`.
-
-    The original is kept as it is, since its `predict` may rely on its `labels_`.
-    """
-    if not (hasattr(estimator, "predict") and hasattr(estimator, "__dict__")):
-        return estimator
-    numbers = pd.crosstab(own, labels).idxmax(axis=1)
-    shown = copy(estimator)
-    vars(shown)["labels_"] = numbers[own].to_numpy()
-    vars(shown)["predict"] = partial(_predict, shown, shown.labels_, estimator, numbers, reader)
-    return shown
-
-
-def _predict(
-    shown: Any, labels: Array, original: Any, numbers: pd.Series, reader: Reader, views: Any
-) -> Array:
-    if shown.labels_ is not labels:  # it was fitted again
-        return type(shown).predict(shown, views)
-    if isinstance(views, dict) or any(isinstance(view, pd.DataFrame) for view in views):
-        views = reader.read(views).views
-    # -1 is for a cluster that had no samples.
-    return numbers.reindex(np.ravel(original.predict(views)), fill_value=-1).to_numpy()
+    estimator.renumber(labels, reader)
+    return estimator

@@ -11,7 +11,8 @@ import numpy as np
 from imcbench.data.tripwire import labels_forbidden
 from imcbench.data.views import Array, Views
 from imcbench.errors import NotApplicable
-from imcbench.methods.fitting import fit, numbered
+from imcbench.methods.fitting import numbered
+from imcbench.methods.prepared_method import PreparedMethod
 from imcbench.plugin.records import Method, Params
 
 N_CLUSTERS = 3
@@ -31,15 +32,16 @@ class CheckedMethod:
     declared: bool
     n_views: int = 2
 
-    def build(self, n_clusters: int = N_CLUSTERS, params: Params | None = None) -> Any:
+    def build(self, n_clusters: int = N_CLUSTERS, params: Params | None = None) -> PreparedMethod:
         params = self.params if params is None else params
-        return self.cls(n_clusters=n_clusters, random_state=0, **params)
+        setting = {**params, "n_clusters": n_clusters, "random_state": 0}
+        return PreparedMethod(self.record, self.cls, setting)
 
     def fit(self, views: Views, n_clusters: int = N_CLUSTERS) -> Array:
         """The labels for a copy of the views, fitted as in a benchmark."""
         with labels_forbidden():
             copies = [view.copy() for view in views]
-            return numbered(fit(self.record, self.build(n_clusters).fit_predict, copies))
+            return numbered(self.build(n_clusters).fit_predict(copies))
 
     def attempt(self, what: str, views: Views, promised: bool = False) -> Array | None:
         """The labels, or None if the method declines data that its record has not `promised`."""

@@ -14,7 +14,7 @@ from imcbench.methods.authors.checked_method import (
     without_views,
 )
 from imcbench.methods.finding import PRESETS
-from imcbench.methods.fitting import prepare
+from imcbench.methods.preparation import Preparation
 
 _MOST_VIEWS = 4
 
@@ -27,7 +27,7 @@ class Check:
 
 
 def _interface(method: CheckedMethod) -> None:
-    if not callable(getattr(method.build(), "fit_predict", None)):
+    if not callable(getattr(method.build().unwrapped, "fit_predict", None)):
         raise CheckFailed("It has no method fit_predict.")
 
 
@@ -56,8 +56,8 @@ def _same_seed(method: CheckedMethod) -> None:
 
 def _inputs_untouched(method: CheckedMethod) -> None:
     for views in method.blobs(), method.masked(method.blobs()):
-        kept = prepare(method.record, views)
-        method.build().fit_predict(given := [view.copy() for view in kept])
+        with Preparation(method.record, components=0).prepared(views) as kept:
+            method.build().unwrapped.fit_predict(given := [view.copy() for view in kept])
         if len(given) != len(kept):
             raise CheckFailed("It changed the list of views.")
         for v, (view, original) in enumerate(zip(given, kept, strict=True)):

@@ -7,13 +7,11 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
 
 import imcbench
 from imcbench import Dataset, InputError, Method, Suite
 from imcbench.benchmark.commands.tuning import mean_ranks
 from imcbench.cli import main
-from imcbench.data.front import principal_components
 from imcbench.methods.finding import check_method_params, preset_params
 from imcbench.methods.search import class_arguments, trial_settings
 from imcbench.plugin import registry
@@ -201,19 +199,6 @@ def test_only_a_searched_parameter_is_a_multiple_of_the_clusters():
     method = Method(name="m", target="sklearn.cluster:KMeans", search={"a": [], "b": []})
     setting = {"a": "K", "b": "0.5K", "screen": "4K", "front": "pca"}
     assert class_arguments(method, setting, 6) == ({"a": 6, "b": 3, "screen": "4K"}, 18)
-
-
-def test_the_front_is_the_unit_rows_of_the_observed_components():
-    views = imcbench.hide(planted(dims=(30, 4))[0], "view", 0.5)
-    wide, narrow = principal_components(views, 12)
-    seen = imcbench.presence(views)
-    assert (imcbench.presence([wide, narrow]) == seen).all()
-    rows, kept = (view[seen[:, v]] for v, view in enumerate(imcbench.scale(views)))
-    left, values, _ = np.linalg.svd(rows, full_matrices=False)
-    expected = (left * values)[:, :12]
-    expected /= np.linalg.norm(expected, axis=1, keepdims=True)
-    assert_allclose(abs(wide[seen[:, 0]]), abs(expected), atol=1e-8)
-    assert_allclose(narrow[seen[:, 1]], kept / np.sqrt((kept**2).sum(axis=1).mean()))
 
 
 def test_a_fit_behind_the_front_has_its_own_key_and_none_is_the_plain_fit(bench):

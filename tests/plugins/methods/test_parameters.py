@@ -48,7 +48,7 @@ def valid_values(allowed):
 
 @pytest.mark.parametrize("method", OURS)
 def test_values_inside_a_range_pass_and_those_outside_are_refused_in_full(method):
-    cls = type(build(method))
+    cls = type(build(method).unwrapped)
     for name, allowed in parameter_ranges(cls).items():
         for value in valid_values(allowed):
             build(method).set_params(**{name: value}).validate()
@@ -60,7 +60,7 @@ def test_values_inside_a_range_pass_and_those_outside_are_refused_in_full(method
 
 @pytest.mark.parametrize("method", OURS)
 def test_every_number_and_choice_has_a_range(method):
-    cls = type(build(method))
+    cls = type(build(method).unwrapped)
     expected = {field.name for field in fields(cls) if field.type is not bool} - WITHOUT_RANGE
     assert set(parameter_ranges(cls)) == expected
 
@@ -74,7 +74,7 @@ def test_every_number_and_choice_has_a_range(method):
     ],
 )
 def test_a_range_in_words(method, name, words):
-    assert str(parameter_ranges(type(build(method)))[name]) == words
+    assert str(parameter_ranges(type(build(method).unwrapped))[name]) == words
 
 
 @pytest.mark.parametrize("method", ["daimc", "eerimvc", "img", "ueaf"])

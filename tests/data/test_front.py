@@ -1,0 +1,19 @@
+import numpy as np
+from numpy.testing import assert_allclose
+
+import imcbench
+from imcbench.data.front import Projector
+from planted import planted
+
+
+def test_the_front_is_the_unit_rows_of_the_observed_components():
+    views = imcbench.hide(planted(dims=(30, 4))[0], "view", 0.5)
+    wide, narrow = Projector(12).fit_transform(imcbench.scale(views))
+    seen = imcbench.presence(views)
+    assert (imcbench.presence([wide, narrow]) == seen).all()
+    rows, kept = (view[seen[:, v]] for v, view in enumerate(imcbench.scale(views)))
+    left, values, _ = np.linalg.svd(rows, full_matrices=False)
+    expected = (left * values)[:, :12]
+    expected /= np.linalg.norm(expected, axis=1, keepdims=True)
+    assert_allclose(abs(wide[seen[:, 0]]), abs(expected), atol=1e-8)
+    assert_allclose(narrow[seen[:, 1]], kept / np.sqrt((kept**2).sum(axis=1).mean()))
