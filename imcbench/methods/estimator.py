@@ -1,22 +1,17 @@
 """`imcbench.estimator`: any method as a scikit-learn estimator."""
 
-from typing import Any, Self
+from typing import Any
 
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from imcbench.methods.finding import find_method, preset_params
 from imcbench.methods.prepared_method import PreparedMethod
 from imcbench.methods.search import class_arguments
-from imcbench.plugin.records import Method, Params
 from imcbench.plugin.targets import check_params, resolve
 
 
 class Estimator(PreparedMethod, ClusterMixin, BaseEstimator):
     """`PreparedMethod`, with the base classes that scikit-learn's tools look for."""
-
-    def set_params(self, **params: Any) -> Self:
-        check_params(self._method.name, self._cls, _arguments(self._method, self._cls, params))
-        return super().set_params(**params)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/plain": repr(self)}
@@ -43,9 +38,5 @@ def estimator(method: str, /, *, preset: str = "fast", **params: Any) -> Estimat
     """
     record = find_method(method)
     cls = resolve(record.target)
-    check_params(record.name, cls, _arguments(record, cls, params))
+    check_params(record.name, cls, class_arguments(record, params, None, cls)[0])
     return Estimator(record, cls, {**preset_params(record, preset), **params})
-
-
-def _arguments(method: Method, cls: Any, params: Params) -> Params:
-    return class_arguments(method, params, None, cls)[0]

@@ -33,7 +33,7 @@ def numbered(labels: Array) -> Array:
 
 
 def recovered_views(method: Method, model: Any, views: Views) -> list[Array] | None:
-    return model.recovered(views)  # type: ignore[no-any-return]
+    return model.recovered(views)
 
 
 def gaps_in(views: Views) -> str:

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from imcbench.data.views import Array, Views
-from imcbench.errors import NotApplicable
+from imcbench.errors import InputError, NotApplicable
 from imcbench.methods.fitting import check_labels, gaps_in, needs_filling
 from imcbench.methods.preparation import Preparation
 from imcbench.methods.search import class_arguments
@@ -33,6 +33,11 @@ class PreparedMethod:
         setting: its parameters, with `front` and multiples of K as in a search space.
     """
 
+    unwrapped: Any
+    _cls: Any
+    _setting: dict[str, Any]
+    _components: int
+
     def __init__(self, method: Method, cls: Any, setting: Params) -> None:
         arguments, components = class_arguments(method, setting, setting.get("n_clusters"), cls)
         state = {
@@ -44,7 +49,7 @@ class PreparedMethod:
             "_preparation": None,
             "unwrapped": cls(**arguments),
         }
-        vars(self).update(state)
+        self.__dict__.update(state)
 
     def fit(
         self, views: Views, y: None = None, *, meter: AbstractContextManager[Any] | None = None
@@ -55,7 +60,7 @@ class PreparedMethod:
             n_samples = np.shape(prepared[0])[0]
             with meter or nullcontext():
                 labels = self.unwrapped.fit_predict(prepared)
-        vars(self).update(_preparation=preparation, labels_=check_labels(labels, n_samples))
+        self.__dict__.update(_preparation=preparation, labels_=check_labels(labels, n_samples))
         return self
 
     def fit_predict(self, views: Views, y: None = None) -> Array:
@@ -70,7 +75,10 @@ class PreparedMethod:
     def set_params(self, **params: Any) -> Self:
         """Change parameters for the next fit."""
         setting = self._setting | params
-        fresh = PreparedMethod(self._method, self._cls, setting)
+        try:
+            fresh = PreparedMethod(self._method, self._cls, setting)
+        except TypeError as error:
+            raise InputError(f"{self._method.name}: {error}") from error
         if hasattr(self.unwrapped, "set_params"):  # it keeps what it has learnt
             self.unwrapped.set_params(**fresh.unwrapped.get_params(deep=False))
         else:
@@ -91,7 +99,7 @@ class PreparedMethod:
         return self._in_own_units(self._call("recover", views)) if has_recover else None
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or "unwrapped" not in vars(self):
+        if name.startswith("__") or "unwrapped" not in self.__dict__:
             raise AttributeError(name)
         value = getattr(self.unwrapped, "transform" if name == "fit_transform" else name)
         match name:
@@ -104,8 +112,8 @@ class PreparedMethod:
         return partial(self._call, name) if name in _TAKE_VIEWS or _takes_views(value) else value
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self):
-            vars(self)[name] = value
+        if name in self.__dict__:
+            self.__dict__[name] = value
         elif name == "front" or name in self.get_params():
             self.set_params(**{name: value})
         else:
@@ -127,15 +135,15 @@ class PreparedMethod:
     def __getstate__(self) -> dict[str, Any]:
         """A class from a user's file cannot be imported by name, so it is loaded again."""
         if not is_file(self._method.target):
-            return vars(self)
-        return vars(self) | {"_cls": None, "unwrapped": vars(self.unwrapped)}
+            return self.__dict__
+        return self.__dict__ | {"_cls": None, "unwrapped": vars(self.unwrapped)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if self._cls is None:
             self._cls = resolve(self._method.target)
             self.unwrapped = object.__new__(self._cls)
-            vars(self.unwrapped).update(state["unwrapped"])
+            self.unwrapped.__dict__.update(state["unwrapped"])
 
     def _call(self, name: str, /, views: Views, *args: Any, **kwargs: Any) -> Any:
         preparation = self._preparation or Preparation(self._method, self._components)

@@ -1,6 +1,5 @@
 """tuned.toml: the settings that `imcbench tune` chose, which preset `tuned` then uses."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from filelock import FileLock
 from imcbench.errors import InputError
 from imcbench.files import write_atomically
 from imcbench.plugin.records import Method
+from imcbench.plugin.toml_files import check_types, read_toml
 
 FILE = "tuned.toml"
 _HEADER = "# The settings of preset `tuned`. Generated from the trials of `imcbench tune`.\n\n"
@@ -30,10 +30,11 @@ class Tuning:
 def read_tunings(folder: Path) -> dict[str, Tuning]:
     path = folder / FILE
     try:
-        tables = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
-        return {name: _from_table(**table) for name, table in tables.items()}
-    except (OSError, TypeError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {error}. Delete it, and tune again.") from error
+        tables = read_toml(path, "tuning") if path.exists() else {}
+        check_types(tables, dict.fromkeys(tables, dict), path)
+        return {name: _from_table(table, f"[{name}] of {path}") for name, table in tables.items()}
+    except InputError as error:
+        raise InputError(f"{str(error).rstrip('.')}. Delete it, and tune again.") from error
 
 
 def add_tunings(folder: Path, new: Mapping[str, Tuning]) -> None:
@@ -68,5 +69,9 @@ def _table(tuning: Tuning) -> dict[str, Any]:
     return {**asdict(tuning), "params": params, **({"set_to_none": nones} if nones else {})}
 
 
-def _from_table(params: dict[str, Any], set_to_none: tuple[str, ...] = (), **rest: Any) -> Tuning:
-    return Tuning(params={**params, **dict.fromkeys(set_to_none)}, **rest)
+def _from_table(table: dict[str, Any], where: str) -> Tuning:
+    check_types(table, Tuning.__annotations__ | {"set_to_none": list[str]}, where)
+    if absent := Tuning.__annotations__.keys() - table.keys():
+        raise InputError(f"{where} lacks {min(absent)}.")
+    nones = dict.fromkeys(table.pop("set_to_none", []))
+    return Tuning(**table | {"params": table["params"] | nones})

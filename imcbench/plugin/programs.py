@@ -6,19 +6,16 @@ import math
 import os
 import subprocess
 import tempfile
-import tomllib
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from glob import glob
 from keyword import iskeyword
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, Literal
 
 import numpy as np
 
-from imcbench.errors import InputError, unknown
-
-INPUTS = ("npz", "mat", "json")
-_GAPS = ("entries", "views", "none")
+from imcbench.errors import InputError
+from imcbench.plugin.toml_files import check_types, read_toml
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,15 +32,15 @@ class Program:
     name: str
     command: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
-    input: str = "npz"
+    input: Literal["npz", "mat", "json"] = "npz"
     params: dict[str, Any] = field(default_factory=dict)
     citation: str = ""
     year: int | None = None
-    presets: dict[str, Any] = field(default_factory=dict)
-    search: dict[str, Any] | None = None
+    presets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    search: dict[str, list[Any]] | None = None
     min_views: int = 1
     max_views: int | None = None
-    gaps: str = "entries"
+    gaps: Literal["entries", "views", "none"] = "entries"
     scaled: bool = False
     tuned_on: list[str] = field(default_factory=list)
 
@@ -53,23 +50,9 @@ def is_program(where: str) -> bool:
 
 
 def read_program(path: Path) -> Program:
-    try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read the method {path}: {error}") from error
-    kinds: dict[str, Any] = {f.name: get_origin(f.type) or f.type for f in fields(Program)}
-    kinds |= {"search": dict, "max_views": int, "year": int}  # TOML has no None
-    for key, value in table.items():
-        if key not in kinds:
-            raise unknown(f"key in {path}:", key, kinds)
-        if kinds[key] is list and not (type(value) is list and {*map(type, value)} <= {str}):
-            raise InputError(f'In {path}, write {key} as a list of texts, such as ["a", "b"].')
-        if type(value) is not kinds[key]:
-            raise InputError(f"In {path}, {key} must be of type {kinds[key].__name__}.")
+    table = read_toml(path, "method")
+    check_types(table, Program.__annotations__, path)
     program = Program(**{"name": path.stem, **table})
-    for key, allowed in {"input": INPUTS, "gaps": _GAPS}.items():
-        if getattr(program, key) not in allowed:
-            raise unknown(f"{key} in {path}:", getattr(program, key), allowed)
     if not all(any(mark in word for word in program.command) for mark in ("{input}", "{output}")):
         raise InputError(f"In {path}, command must name both {{input}} and {{output}}.")
     if not program.name or {*program.name} & {*",:@"}:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sysconfig
 import venv
@@ -11,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from boards import program
 from imcbench.cli import main
 
 TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
@@ -36,7 +36,7 @@ def environment(tmp_path):
 
 def test_the_tutorial_leads_from_an_empty_folder_to_a_paper(tmp_path, environment):
     *steps, compiling = re.findall("```sh\n(.*?)```", TUTORIAL.read_text("utf-8"), re.S)
-    script = "".join([*steps, compiling] if shutil.which("pdflatex") else steps)
+    script = "".join(steps)
     done = subprocess.run(
         ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
@@ -52,9 +52,10 @@ def test_the_tutorial_leads_from_an_empty_folder_to_a_paper(tmp_path, environmen
     labels = {"main", "ablation", "ranking", "tests", "times", "rates", "sweep", "embedding"}
     assert set(re.findall(r"\\label\{\w+:([a-z]+)", paper)) == labels
     assert "\nmy-method & " in paper and "imcbench tune" in paper
-    if shutil.which("pdflatex"):
-        log = (tmp_path / "my-method/paper/leaderboard.log").read_text("utf-8", "replace")
-        assert "Output written" in log and not re.search("Overfull|undefined|too large", log)
+    program("pdflatex")  # without it, the rest is a skip
+    subprocess.run(["sh", "-ec", compiling], cwd=tmp_path / "my-method", check=True)
+    log = (tmp_path / "my-method/paper/leaderboard.log").read_text("utf-8", "replace")
+    assert "Output written" in log and not re.search("Overfull|undefined|too large", log)
 
 
 @pytest.mark.parametrize(

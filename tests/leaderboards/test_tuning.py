@@ -52,10 +52,9 @@ def test_each_winner_near_chance_has_a_caveat():
     assert listed and all(registry.find(Method, name).caveats for name in listed)
 
 
-def test_our_own_method_says_that_it_was_designed_on_the_tuning_datasets():
-    assert (
-        "designed on the datasets of the tuning" in registry.find(Method, "kcca-diffusion").caveats
-    )
+def test_our_own_method_is_marked_on_every_dataset_of_the_tuning():
+    designed_on = {*registry.find(Method, "kcca-diffusion").tuned_on}
+    assert {*read_tunings(TUNING)["kcca-diffusion"].datasets} <= designed_on
 
 
 def write_runs(folder, column, values):

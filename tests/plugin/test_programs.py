@@ -1,7 +1,6 @@
 """A program that a TOML file names, as a method."""
 
 import json
-import shutil
 import sys
 import tomllib
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import boards
 import imcbench
 from bench import is_running
 from imcbench import InputError
@@ -93,12 +93,15 @@ def test_a_program_is_tuned_like_a_class(bench):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('command = "run {input} {output}"', "write command as a list"),
+        ('command = "run {input} {output}"', "command must be a list"),
         ('command = ["run", "{input}"]', "must name both"),
         ('comand = ["run"]', "Unknown key"),
         ('command = ["{input}", "{output}"]\nfiles = ["gone.m"]', "matches no file"),
-        ('command = ["{input}", "{output}"]\ninput = "xls"', "Unknown input"),
-        ('command = ["{input}", "{output}"]\nmax_views = "2"', "must be of type int"),
+        (
+            'command = ["{input}", "{output}"]\ninput = "xls"',
+            "input must be 'npz', 'mat' or",
+        ),
+        ('command = ["{input}", "{output}"]\nmax_views = "2"', "max_views must be a whole number"),
         ('command = ["{input}", "{output}"]\nparams.n_clusters = 2', "cannot be the name"),
         ("command = [", "Cannot read the method"),
     ],
@@ -112,7 +115,6 @@ def test_a_bad_file_stops_before_any_run(bench, text, message):
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
 def test_an_example_finds_planted_clusters(bench, monkeypatch, path):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    if not shutil.which(needed := tomllib.loads(path.read_text())["command"][0]):
-        pytest.skip(f"{needed} is not installed")
+    boards.program(tomllib.loads(path.read_text())["command"][0])
     runs = bench.run(str(path), masking="entry", rates=0.05, seeds=1)
     assert np.all(runs["acc"] > 0.95), runs["message"].tolist()

@@ -1,17 +1,21 @@
 """Finds a suite by its name, or reads it from a TOML file."""
 
-import tomllib
 from dataclasses import fields
 from pathlib import Path
 
 from imcbench.benchmark.engine import option_values as parse
-from imcbench.errors import InputError, unknown
 from imcbench.files import exists
 from imcbench.methods.finding import split_variant
 from imcbench.plugin import registry
 from imcbench.plugin.programs import is_program
 from imcbench.plugin.records import Dataset, Suite
 from imcbench.plugin.targets import split
+from imcbench.plugin.toml_files import check_types, read_toml
+
+_TYPES = {f.name: f.type for f in fields(Suite) if f.name not in ("default", "for_tuning", "runs")}
+# A list may also be written as on the command line, as in methods = "all".
+_TYPES |= dict.fromkeys(["methods", "datasets", "metrics"], list[str] | str)
+_TYPES |= {"rates": list[float] | float | str, "seeds": int | list[int] | str}
 
 
 def is_file(suite: object) -> bool:
@@ -22,18 +26,8 @@ def find_suite(suite: str | Path) -> Suite:
     if not is_file(suite):
         return registry.find(Suite, str(suite))
     path = Path(suite).expanduser()
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read the suite {suite}: {error}") from error
-    keys = {key.name for key in fields(Suite)} - {"default", "for_tuning", "runs"}
-    if strays := table.keys() - keys:
-        raise unknown(f"key in {suite}:", min(strays), keys)
-    try:
-        for params in (table.get("params", {}), *table.get("dataset_params", {}).values()):
-            parse.params(params)
-    except (AttributeError, TypeError, ValueError) as error:
-        raise InputError(f"In {suite}, write parameters as NAME.KEY = VALUE.") from error
+    table = read_toml(path, "suite")
+    check_types(table, _TYPES, suite)
     for key in filter(table.get, ["methods", "datasets"]):
         table[key] = [_beside(path.parent, key, item) for item in parse.items(table[key])]
     return Suite(**{"name": path.stem, **table})

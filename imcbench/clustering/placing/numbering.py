@@ -16,14 +16,15 @@ class RenumberedEstimator(Estimator):
     def renumber(self, labels: Array, reader: Reader) -> None:
         """Make `labels_` and `predict` use the numbers of `labels`."""
         numbers = pd.crosstab(self.labels_, labels).idxmax(axis=1)
-        vars(self).update(labels_=numbers[self.labels_].to_numpy(), _result=(numbers, reader))
+        renumbered = numbers.reindex(self.labels_).to_numpy()
+        self.__dict__.update(labels_=renumbered, _result=(numbers, reader))
 
     def fit(self, *args: Any, **kwargs: Any) -> Any:
-        vars(self).pop("_result", None)
+        self.__dict__.pop("_result", None)
         return super().fit(*args, **kwargs)
 
     def _call(self, name: str, /, views: Any, *args: Any, **kwargs: Any) -> Any:
-        numbers, reader = vars(self).get("_result", (None, None))
+        numbers, reader = self.__dict__.get("_result", (None, None))
         if reader and (isinstance(views, dict) or any(isinstance(v, pd.DataFrame) for v in views)):
             views = reader.read(views).views
         answer = super()._call(name, views, *args, **kwargs)
