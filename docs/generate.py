@@ -14,6 +14,7 @@ from generator.catalogue import columns, datasets, methods, parameters
 from generator.common import BOARDS, ROOT
 from generator.inflation import INFLATION_FIGURE, draw_inflation, inflation_climb, inflation_overall
 from generator.leaderboards import headline, leaderboards, write_leaderboard
+from generator.reference import api, cli
 from generator.reproductions import (
     baseline_differences,
     completer_reproduction,
@@ -28,7 +29,9 @@ START = re.compile(r"^<!-- generated: (\S+) -->\n", re.M)
 END = "<!-- end -->"
 
 BLOCKS = {
+    "api": api,
     "baseline-differences": baseline_differences,
+    "cli": cli,
     "columns": columns,
     "completer-presets": partial(parameters, "completer", only_changed=True),
     "completer-reproduction": completer_reproduction,

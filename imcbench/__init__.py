@@ -25,11 +25,14 @@ from imcbench.plugin.records import (
 
 if TYPE_CHECKING:
     from imcbench.benchmark.commands.lab import Lab, Trace
-    from imcbench.benchmark.commands.reproducing import reproduce
+    from imcbench.benchmark.commands.reproducing import Reproduction, reproduce
     from imcbench.benchmark.commands.running import run
     from imcbench.benchmark.commands.tuning import tune
     from imcbench.clustering.cluster import cluster
-    from imcbench.loading.inspection import inspect
+    from imcbench.clustering.placing.model import Model
+    from imcbench.clustering.placing.model_file import load_model
+    from imcbench.clustering.result import Clustering
+    from imcbench.loading.inspection import Inspection, inspect
     from imcbench.methods.authors.checking import check
     from imcbench.methods.estimator import estimator
 
@@ -37,27 +40,36 @@ if TYPE_CHECKING:
 _LAZY = {
     "Lab": "benchmark.commands.lab",
     "Trace": "benchmark.commands.lab",
+    "Reproduction": "benchmark.commands.reproducing",
     "reproduce": "benchmark.commands.reproducing",
     "run": "benchmark.commands.running",
     "tune": "benchmark.commands.tuning",
-    "estimator": "methods.estimator",
-    "check": "methods.authors.checking",
     "cluster": "clustering.cluster",
+    "Model": "clustering.placing.model",
+    "load_model": "clustering.placing.model_file",
+    "Clustering": "clustering.result",
+    "Inspection": "loading.inspection",
     "inspect": "loading.inspection",
+    "check": "methods.authors.checking",
+    "estimator": "methods.estimator",
 }
 
 __all__ = [
     "Array",
+    "Clustering",
     "Dataset",
     "Download",
     "InputError",
+    "Inspection",
     "Lab",
     "Masking",
     "Method",
     "Metric",
+    "Model",
     "MultiViewData",
     "NotApplicable",
     "Published",
+    "Reproduction",
     "Study",
     "Suite",
     "Trace",
@@ -73,6 +85,7 @@ __all__ = [
     "hookimpl",
     "inspect",
     "load",
+    "load_model",
     "presence",
     "reproduce",
     "run",

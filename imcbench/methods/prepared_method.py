@@ -4,7 +4,7 @@ import inspect
 from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 from typing import Any, Self
 
 import numpy as np
@@ -109,7 +109,9 @@ class PreparedMethod:
                 return self._recover
             case "completed_":
                 return value and self._in_own_units(value)
-        return partial(self._call, name) if name in _TAKE_VIEWS or _takes_views(value) else value
+        if name in _TAKE_VIEWS or _takes_views(value):
+            return wraps(value)(partial(self._call, name))
+        return value
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self.__dict__:
