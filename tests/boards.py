@@ -14,9 +14,13 @@ DEFAULTS |= {"metrics": "acc:max", "seconds": 1, "cpu_seconds": 1, "format": 1}
 NAMES = ["a|b", "<script>", "50%_x", "=1+1", r"$\bad{&#~^", "[x](y)"]
 
 
+def save_runs(folder, rows):
+    pd.DataFrame([DEFAULTS | row for row in rows]).to_csv(folder / "runs.csv", index=False)
+
+
 def report(folder, rows, *flags):
     """The full page for rows that are dicts, with its padding removed."""
-    pd.DataFrame([DEFAULTS | row for row in rows]).to_csv(folder / "runs.csv", index=False)
+    save_runs(folder, rows)
     assert main(["report", str(folder), *flags]) == 0
     return re.sub(" +", " ", (folder / "details.md").read_text("utf-8"))
 

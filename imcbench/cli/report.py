@@ -20,7 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--format",
         choices=["markdown", "html", "latex", "site"],
-        help="Markdown and HTML are always written; latex adds leaderboard.tex, and site a folder",
+        help="markdown or html writes only that (default: both); latex adds leaderboard.tex, and "
+        "site a folder",
     )
     add("--focus", metavar="METHOD", help="test this method against the rest (default: the leader)")
     add("--methods", action="append", metavar="A,B", help="only these, with their variants")
@@ -29,13 +30,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.benchmark.commands.reporting import publish, report
+    from imcbench.benchmark.commands.reporting import report
     from imcbench.benchmark.results.runs_file import folder_of
 
     folders = list(map(folder_of, args.folders))
     out = args.folder or (folders[0] if len(folders) == 1 else None)
     if args.format and not out:
         raise InputError(f"--format {args.format} needs --out DIR when folders are merged.")
-    records, partial = report(folders, out, args.focus, flags.given(args))
-    publish(records, partial, folders, out, args.format, args.focus)
+    report(folders, out, args.format, args.focus, flags.given(args))
     return 0

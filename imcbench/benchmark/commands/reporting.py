@@ -7,7 +7,7 @@ from imcbench.benchmark.commands.board import Board
 from imcbench.benchmark.commands.tuning import TRIALS
 from imcbench.benchmark.engine.options import parse_options
 from imcbench.benchmark.report.kept_studies import kept_studies
-from imcbench.benchmark.report.output import PAGE, WEB_PAGE, summary, write_latex, write_site
+from imcbench.benchmark.report.output import PAGE, WEB_PAGE, Report
 from imcbench.benchmark.results import runs_file
 from imcbench.benchmark.results.display_names import distinct_names
 from imcbench.benchmark.results.merging import pool
@@ -17,62 +17,59 @@ from imcbench.errors import InputError, unknown
 from imcbench.files import check_writable
 from imcbench.plugin.records import Params
 
+_PAGES: dict[str | None, str] = {"markdown": PAGE, "html": WEB_PAGE}
 _COLUMNS = {"methods": ["method", "base_method"], "datasets": ["dataset"], "rates": ["rate"]}
 
 
 def report(
     folders: Sequence[Path],
     out: Path | None,
+    form: str | None = None,
     focus: str | None = None,
     selection: Params | None = None,
-) -> tuple[list[RunRecord], bool]:
-    """Pool the folders' runs. With `out`, its own runs join them and its files are written.
+) -> None:
+    """Pool the folders' runs and print their summary. With `out`, its own runs join them.
 
     Args:
+        form: the format to write to `out`. By default, Markdown and HTML.
         focus: the method that the paired tests set against the rest.
         selection: the `methods`, `datasets` and `rates` to take. `out` keeps all its own runs.
-
-    Returns:
-        The selected runs, and whether their leaderboard is partial.
     """
-    rows = {folder: runs_file.read_existing(folder) for folder in folders}
-    if out is not None:
-        rows[out] = (board := Board(out)).records
+    board = Board(out) if out else None
+    own = {board.folder: board.records} if board else {}
+    rows = {folder: own.get(folder) or runs_file.read_existing(folder) for folder in folders} | own
     records = _selected(pool(rows), selection or {})
     if focus and focus not in (names := {*distinct_names(runs_file.to_frame(records))["method"]}):
         raise unknown("method in these runs:", focus, names)
-    if out is not None:
-        check_writable(out)
-        board.add(records if len(rows) > 1 else [], focus=focus)
-    return records, is_partial(board.records if out else records)
-
-
-def publish(
-    records: Sequence[RunRecord],
-    partial: bool,
-    folders: Sequence[Path],
-    out: Path | None,
-    form: str | None,
-    focus: str | None,
-) -> None:
-    """Print the summary, and write the format `latex` or `site` if it is asked for."""
-    runs = runs_file.to_frame(records)
-    print(summary(runs, partial, focus, tested=focus is not None), end="\n\n")
+    if board:
+        check_writable(board.folder)
+        board.add(records if len(rows) > 1 else [], focus=focus, form=form)
+        selected = board.report_of(records, focus)
+    else:
+        selected = Report(runs_file.to_frame(records), is_partial(records), focus)
+    print(selected.summary(focus, tested=focus is not None), end="\n\n")
     if out is None:
         print("Nothing was written; --out DIR saves this.")
         return
-    print(f"Leaderboard: {out / PAGE} and {WEB_PAGE}")
+    print(f"Leaderboard: {out / _PAGES.get(form, f'{PAGE} and {WEB_PAGE}')}")
     if form == "site":
-        print("Site:", write_site(out, runs, partial, focus))
+        print("Site:", selected.write_site(out))
     if form == "latex":
-        methods, sources = {*runs["method"], *runs["base_method"]}, dict.fromkeys([*folders, out])
-        studies = {s.stem: s for folder in sources for s in kept_studies(folder, methods)}
-        trials = [r for folder in sources for r in runs_file.read(folder / TRIALS)]
-        tuning = [trial.command for trial in trials if trial.base_method in methods]
-        earlier = tuning if "tuned" in set(runs["preset"]) else []
-        print("LaTeX:", *write_latex(out, runs, partial, focus, [*studies.values()], earlier)[:2])
-        if not studies:
-            print(f"`imcbench study sweep|convergence|embedding --out {out}` adds figures to it.")
+        _write_paper(selected, records, list(rows), out)
+
+
+def _write_paper(
+    selected: Report, records: Sequence[RunRecord], folders: Sequence[Path], out: Path
+) -> None:
+    """With the studies and the tuning of its methods that these folders have."""
+    methods = {name for record in records for name in (record.method, record.base_method)}
+    studies = {s.stem: s for folder in folders for s in kept_studies(folder, methods)}
+    tuned = any(record.preset == "tuned" for record in records)
+    trials = [trial for folder in folders if tuned for trial in runs_file.read(folder / TRIALS)]
+    tuning = [trial.command for trial in trials if trial.base_method in methods]
+    print("LaTeX:", *selected.write_latex(out, [*studies.values()], tuning)[:2])
+    if not studies:
+        print(f"`imcbench study sweep|convergence|embedding --out {out}` adds figures to it.")
 
 
 def _selected(records: list[RunRecord], selection: Params) -> list[RunRecord]:

@@ -1,6 +1,5 @@
 """`imcbench study`: runs a study, and writes its table and figure."""
 
-import io
 import shlex
 import warnings
 from collections.abc import Collection
@@ -12,7 +11,7 @@ from matplotlib.figure import Figure
 from imcbench.benchmark.commands.lab import Lab, layered
 from imcbench.benchmark.engine.command_line import flags_of
 from imcbench.benchmark.engine.options import FLAGS, Options, resolve_options
-from imcbench.benchmark.report.figures import pdf_of
+from imcbench.benchmark.report.figures import saved
 from imcbench.benchmark.report.kept_studies import KeptStudy
 from imcbench.errors import unknown
 from imcbench.files import check_writable, write_atomically
@@ -76,14 +75,13 @@ def _describe(record: Study, options: Options, figure: Figure) -> KeptStudy:
 
 def _files(table: pd.DataFrame, texts: list[list[str]], figure: Figure) -> dict[str, bytes]:
     """By suffix. The CSV file keeps scores as fractions, like runs.csv."""
-    figure.savefig(picture := io.BytesIO(), format="png", dpi=110, metadata={"Software": None})
     details = {"details.csv": _csv(table.attrs["details"])} if "details" in table.attrs else {}
     return {
         **details,
         "csv": _csv(table),
         "md": f"{_formatted(texts, form='pipe', escape=markdown_safe)}\n".encode(),
-        "png": picture.getvalue(),
-        "pdf": pdf_of(figure),
+        "png": saved(figure, "png", dpi=110),
+        "pdf": saved(figure, "pdf"),
     }
 
 

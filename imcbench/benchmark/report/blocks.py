@@ -1,11 +1,13 @@
 """The blocks that a page is made of. They hold plain text, which each format escapes."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+T = TypeVar("T")
 
 
 class Number(NamedTuple):
@@ -72,9 +74,14 @@ class Heading(NamedTuple):
 
 
 class Picture(NamedTuple):
+    """`draw` is a `partial` of a function in `figures`, so that its numbers can be hashed."""
+
     name: str
     caption: str
     draw: Callable[[], "Figure"]
+
+    def path(self, form: str) -> str:
+        return f"figures/{self.name}.{form}"
 
 
 class Aside(str):
@@ -93,3 +100,14 @@ def number(value: float, form: str = ".2f", unit: str = "") -> Number:
     """The value formatted by the spec `form`, or a dash for NaN."""
     value = round(float(value), 9) + 0.0  # so that the last bits of a sum cannot change a digit
     return Number("–" if math.isnan(value) else f"{value:{form}}".rstrip(".") + unit, value)
+
+
+def even_groups(items: Sequence[T], most: int) -> list[Sequence[T]]:
+    """As few groups as possible, of about the same size."""
+    size = math.ceil(len(items) / math.ceil(len(items) / most)) if items else 1
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def pictures_among(blocks: Iterable[object], form: str) -> dict[str, Picture]:
+    """By the paths of their files."""
+    return {block.path(form): block for block in blocks if isinstance(block, Picture)}

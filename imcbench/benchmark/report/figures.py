@@ -1,129 +1,110 @@
-"""The figures. No series is told from another by its colour alone."""
+"""The figures. No series is told from another by its colour alone.
+
+matplotlib is slow to import, so each function imports what it needs when it is called.
+"""
 
 import io
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import rc_context, style
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from imcbench.benchmark.report.point_names import name_points
-from imcbench.benchmark.report.scores import TIE, scale, sign, with_ties
+from imcbench.benchmark.report.scores import TIE
 from imcbench.benchmark.report.significance import ALPHA, Friedman
-from imcbench.benchmark.results.schema import MetricColumn
+from imcbench.text import one_line
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Okabe & Ito's colours, each with its own marker and dashes.
-_SERIES = [
+_SERIES: list[dict[str, Any]] = [
     {"color": "#0072B2", "marker": "o", "linestyle": "-"},
     {"color": "#E69F00", "marker": "s", "linestyle": "--"},
     {"color": "#009E73", "marker": "^", "linestyle": "-."},
     {"color": "#CC79A7", "marker": "D", "linestyle": ":"},
     {"color": "#000000", "marker": "x", "linestyle": "-"},
 ]
-NAMED_CURVES = len(_SERIES)
 _FRONT = "#D55E00"
 _PANELS_ACROSS = 4
-_SETTINGS = {
+_STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
-    "figure.constrained_layout.use": True,
     "font.size": 9,
     "legend.frameon": False,
+    "text.parse_math": False,  # a $ in a name is text; a logarithmic axis needs a plain formatter
+}
+# Publishers refuse Type 3 fonts. Without a date or random IDs, a figure is the same each time.
+_SAVING: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "imcbench"}
+_METADATA_LEFT_OUT = {
+    "png": ["Software"],
+    "pdf": ["Creator", "Producer", "CreationDate"],
+    "svg": ["Creator", "Date", "Format", "Type"],
 }
 
 
-@contextmanager
-def literal_text() -> Iterator[None]:
-    """Keep a `$` as text in a figure that is both built and saved in this context.
+def drawn(draw: Callable[[], "Figure"], form: str) -> bytes:
+    """One of this module's figures as a file, whatever the user's matplotlibrc says."""
+    from matplotlib import style
 
-    A logarithmic axis then needs a plain formatter, since its default labels are formulas.
-    """
-    with rc_context({"text.parse_math": False, "text.usetex": False}), warnings.catch_warnings():
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a letter that the font lacks is in the tables
-        yield
+        return saved(draw(), form)
 
 
-def png(draw: Callable[[], Figure]) -> bytes:
-    """The same picture whatever the user's matplotlibrc says."""
-    with style.context(["default", _SETTINGS]), literal_text():
-        draw().savefig(picture := io.BytesIO(), format="png", dpi=100, metadata={"Software": None})
-    return picture.getvalue()
+def saved(figure: "Figure", form: str, dpi: int | None = None) -> bytes:
+    """Any figure as a file: `png`, `pdf` or `svg`."""
+    from matplotlib import rc_context
+
+    file, metadata = io.BytesIO(), dict.fromkeys(_METADATA_LEFT_OUT[form])
+    with rc_context(_SAVING):
+        figure.savefig(file, format=form, dpi=dpi, metadata=metadata)
+    return file.getvalue()
 
 
-def pdf(draw: Callable[[], Figure]) -> tuple[bytes, float]:
-    """The file, and its height in inches."""
-    with style.context(["default", _SETTINGS]), literal_text():
-        return pdf_of(figure := draw()), figure.get_figheight()
+def against_rate(panels: Mapping[str, pd.DataFrame], order: Sequence[str], label: str) -> "Figure":
+    """A panel per table of rates × (`mean` or `spread`, method). The first in `order` are named."""
+    from matplotlib.collections import LineCollection
+
+    curves = {title: table["mean"] for title, table in panels.items()}
+    present = [method for method in order if any(method in means for means in curves.values())]
+    looks, lines = dict(zip(present, _SERIES, strict=False)), dict[str, Any]()
+    figure, grid = _panels(len(panels))
+    for axes, (title, means) in zip(grid, curves.items(), strict=True):
+        points = [np.c_[means.index, scores] for scores in means.to_numpy().T]
+        grey = axes.add_collection(LineCollection(points, color="0.85", linewidth=0.7, zorder=0))
+        for method in reversed([method for method in looks if method in means]):
+            mean, spread = means[method].to_numpy(), panels[title]["spread", method].to_numpy()
+            rates, look = means.index.to_numpy(), looks[method]
+            [lines[method]] = axes.plot(rates, mean, markersize=3, linewidth=1.1, **look)
+            axes.fill_between(rates, mean - spread, mean + spread, fc=look["color"], alpha=0.1)
+        axes.set_title(_short(title, 90 // min(len(grid), _PANELS_ACROSS)), size=9, y=1, pad=4)
+    legend = [(lines[method], _short(method, 28)) for method in looks]
+    legend += [(grey, "other methods")] * (len(present) > len(looks))
+    figure.legend(*zip(*legend, strict=True), loc="lower center", ncols=3, fontsize=8)
+    height = figure.get_figheight()
+    figure.supxlabel("missing rate", x=0.53, y=0.47 / height, size=9)
+    figure.supylabel(label, x=0.005, y=0.5 + 0.3 / height, size=9)
+    return figure
 
 
-def pdf_of(figure: Figure) -> bytes:
-    """Without a date, and without Type 3 fonts, which publishers refuse."""
-    unsaid = dict.fromkeys(["Creator", "Producer", "CreationDate"])
-    with rc_context({"pdf.fonttype": 42}):
-        figure.savefig(picture := io.BytesIO(), format="pdf", metadata=unsaid)
-    return picture.getvalue()
+def _panels(count: int) -> tuple["Figure", list[Any]]:
+    """Margins are fixed, in inches: measuring the labels would take longer than drawing."""
+    from matplotlib.figure import Figure
 
-
-def rate_panels(
-    panels: Mapping[str, pd.DataFrame], order: Sequence[str], metric: MetricColumn
-) -> Figure:
-    """For a paper: a panel per table of rates × methods. The first few in `order` are named."""
-    across = math.ceil(len(panels) / (down := math.ceil(len(panels) / _PANELS_ACROSS)))
-    figure, lines = Figure((7, 0.5 + 1.75 * down)), dict[str, Line2D]()
-    grid = figure.subplots(down, across, squeeze=False)
-    for axes, (title, means) in zip(grid.flat, panels.items(), strict=False):
-        means = means * scale(metric)
-        axes.plot(means.index, means.to_numpy(), color="0.85", linewidth=0.7)
-        for method, look in reversed(list(zip(order, _SERIES, strict=False))):
-            if method in means and means[method].notna().any():
-                [lines[method]] = axes.plot(means[method], markersize=3, linewidth=1.1, **look)
-        axes.set_title(_short(title, 24), size=9)
-        axes.set_xlabel("missing rate", size=8)
+    down = math.ceil(count / _PANELS_ACROSS)
+    across = math.ceil(count / down)
+    figure = Figure((7, height := 0.6 + (1.75 if across > 2 else 2.6) * down), dpi=140)
+    margins = {"left": 0.09, "right": 0.985, "bottom": 0.87 / height, "top": 1 - 0.22 / height}
+    places = figure.add_gridspec(down, across, wspace=0.08 * across, hspace=0.36, **margins)
+    grid = [figure.add_subplot(places[number]) for number in range(count)]
+    for axes in grid:
+        axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
         axes.tick_params(labelsize=8)
-    for axes in grid.flat[len(panels) :]:
-        axes.set_axis_off()
-    for axes in grid[:, 0]:
-        axes.set_ylabel(_axis_label(metric), size=8)
-    named = [method for method in order if method in lines]
-    names = [_short(method, 20) for method in named]
-    handles = [lines[method] for method in named]
-    figure.legend(handles, names, loc="outside lower center", ncols=len(_SERIES), fontsize=8)
-    return figure
-
-
-def against_rate(
-    means: pd.DataFrame, spreads: pd.DataFrame, metric: MetricColumn, title: str
-) -> Figure:
-    """Rates × methods as curves, best first and a few to a panel, with the others in grey."""
-    methods = _best_first(means.mean(), metric)
-    means, spreads = means * scale(metric), spreads * scale(metric)
-    groups = [methods[i : i + len(_SERIES)] for i in range(0, len(methods), len(_SERIES))]
-    across = min(len(groups), _PANELS_ACROSS)
-    down = math.ceil(len(groups) / across)
-    figure = Figure((max(3.1 * across, 5), 4.4 * down))
-    panels = figure.subplots(down, across, sharey=True, squeeze=False)
-    for axes, group in zip(panels.flat, groups, strict=False):
-        axes.plot(means.index, means.to_numpy(), color="0.88", linewidth=0.8, zorder=0)
-        lines: list[Line2D] = []
-        for method, look in zip(group, _SERIES, strict=False):
-            mean, spread = means[method], spreads[method]
-            lines += axes.plot(means.index, mean, markersize=4, linewidth=1.4, **look)
-            band = mean - spread, mean + spread
-            axes.fill_between(means.index, *band, color=look["color"], alpha=0.14, linewidth=0)
-        axes.legend(lines, map(_short, group), loc="upper center", bbox_to_anchor=(0.5, -0.16))
-        axes.set_xlabel("missing rate")
-    for axes in panels.flat[len(groups) :]:
-        axes.set_axis_off()
-    for axes in panels[:, 0]:
-        axes.set_ylabel(f"{_axis_label(metric)}, mean ± deviation over seeds")
-    figure.suptitle(_short(title, 70))
-    return figure
+    return figure, grid
 
 
 def pareto_front(points: pd.DataFrame, higher: bool) -> pd.DataFrame:
@@ -133,8 +114,12 @@ def pareto_front(points: pd.DataFrame, higher: bool) -> pd.DataFrame:
     return points[signed > signed.cummax().shift(fill_value=-np.inf) + TIE]
 
 
-def against_time(points: pd.DataFrame, title: str) -> Figure:
+def against_time(points: pd.DataFrame, title: str) -> "Figure":
     """Each method's `score` and `seconds`, as a point with its name."""
+    from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+    from matplotlib.ticker import LogLocator, NullFormatter
+
     figure = Figure((9, min(max(4.2, 2 + 0.16 * len(points)), 20)))
     axes, front = figure.subplots(), pareto_front(points, higher=True)
     [steps] = axes.step(
@@ -157,12 +142,16 @@ def against_time(points: pd.DataFrame, title: str) -> Figure:
         _short(str(name)) + " †" * bool(marked) for name, marked in points["elsewhere"].items()
     ]
     corners = np.asarray(steps.get_path().vertices)
-    name_points(figure, names, points[["seconds", "score"]].to_numpy(float), corners)
+    ConstrainedLayoutEngine().execute(figure)  # once, and not again when it is saved
+    name_points(axes, names, points[["seconds", "score"]].to_numpy(float), corners)
     return figure
 
 
-def critical_differences(test: Friedman, metric: str, n_datasets: int) -> Figure:
+def critical_differences(test: Friedman, metric: str, n_datasets: int) -> "Figure":
     """Demšar's diagram: the methods on the scale of ranks, with a bar under each clique."""
+    from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
     cliques, n_methods = test.cliques(), len(test.ranks)
     half, first_row = math.ceil(n_methods / 2), 1.2 + 0.5 * len(cliques)
     figure = Figure((9, 1.5 + 0.22 * (first_row + half)))
@@ -187,18 +176,11 @@ def critical_differences(test: Friedman, metric: str, n_datasets: int) -> Figure
         f"A bar joins methods that cannot be told apart at the {ALPHA:.0%} level "
         f"(critical difference {test.critical_difference:.2f})"
     )
+    ConstrainedLayoutEngine().execute(figure)
     return figure
-
-
-def _best_first(scores: pd.Series, metric: MetricColumn) -> list[str]:
-    return list(with_ties(-sign(metric) * scores).sort_values(kind="stable").index)
-
-
-def _axis_label(metric: MetricColumn) -> str:
-    return metric.name.upper() + " (%)" * metric.percent
 
 
 def _short(name: str, longest: int = 40) -> str:
     """On one line. The end stays, since that is where the variants of a method differ."""
-    name = " ".join(name.split())
+    name = one_line(name)
     return name if len(name) <= longest else f"{name[: longest // 2]}…{name[1 - longest // 2 :]}"

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable
 from imcbench.benchmark.report.blocks import Block, Commands, Heading, Item, Number, Picture, Table
 from imcbench.text import markdown_safe, one_line, plain_table
 
-FIGURES = "figures"
-
 
 def plain(blocks: Iterable[Block]) -> str:
     """The headings, paragraphs and tables."""
@@ -21,9 +19,8 @@ def plain(blocks: Iterable[Block]) -> str:
     return "\n\n".join(texts)
 
 
-def markdown(blocks: Iterable[Block]) -> tuple[str, dict[str, Picture]]:
-    """The text, and the pictures that it links to, by path."""
-    texts, pictures = [], dict[str, Picture]()
+def markdown(blocks: Iterable[Block]) -> str:
+    texts = []
     for block in blocks:
         match block:
             case str(text):
@@ -37,13 +34,9 @@ def markdown(blocks: Iterable[Block]) -> tuple[str, dict[str, Picture]]:
             case Commands(text):
                 fence = "`" * (1 + max(map(len, re.findall("`+", text + " ``"))))
                 texts.append(f"{fence}sh\n{text}\n{fence}")
-            case Picture(name, caption):
-                stem = f"{FIGURES}/{re.sub('[^a-z0-9]+', '-', name.lower())[:80].strip('-')}"
-                if f"{stem}.png" in pictures:
-                    stem += f"_{len(pictures)}"
-                pictures[f"{stem}.png"] = block
-                texts.append(f"![{markdown_safe(caption)}]({stem}.png)")
-    return "\n\n".join(texts), pictures
+            case Picture():
+                texts.append(f"![{markdown_safe(block.caption)}]({block.path('png')})")
+    return "\n\n".join(texts)
 
 
 def _table(table: Table, form: str, escape: Callable[[str], str], best: str) -> str:

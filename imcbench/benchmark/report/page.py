@@ -2,59 +2,44 @@
 
 from collections.abc import Iterator, Sequence
 
-from imcbench.benchmark.report.blocks import Block, Commands, Heading, Row, Table, number
-from imcbench.benchmark.report.marks import MARKS
+from imcbench.benchmark.report.blocks import Block, Commands, Heading, Picture, Row, Table, number
+from imcbench.benchmark.report.protocol import STABILITY, protocol_blocks
 from imcbench.benchmark.report.ranking_blocks import rankings_and_tests
+from imcbench.benchmark.report.rate_curves import rate_panels, rate_pictures
 from imcbench.benchmark.report.score_blocks import beside_published, score_table, tables_by_case
 from imcbench.benchmark.report.sections import Section
 from imcbench.benchmark.results.display_names import describe_params
+from imcbench.text import file_name
 
 PARTIAL = "This leaderboard is partial: a command has not finished. Repeat it to resume."
-PROTOCOL = [
-    "Every method meets the same data, masks and seeds. Each seed changes both the mask and the "
-    "model.",
-    "A method gets shuffled rows with the hidden values erased, and the number of clusters. It "
-    "never sees a label, and its last epoch counts.",
-    "Under masking `view`, the rate is the share of complete samples that lose some of their "
-    "views. Under `entry`, it is the share of observed values that are hidden.",
-    "Scores are percentages: mean ± sample standard deviation over the seeds, with the best in "
-    "bold. Time is the mean wall-clock time of one fit on one thread, and CPU its processor time. "
-    "In a ranking, CPU is the geometric mean over the datasets.",
-    "Two methods play a game in each cell and under each metric that both have, on their means "
-    "over the same seeds. A failure, a time-out or a refusal that the method's record does not "
-    "declare loses its games, and ranks last on its dataset in the tests. Scores within 1e-6 "
-    "(0.0001 points) are a draw. `n/a` means that a finished run has no such score.",
-    "The Elo rating is a Bradley–Terry fit to the games, in which each dataset weighs the same. "
-    "A lead of 400 means odds of ten to one. Each method also has one draw against a reference "
-    "rated 1000. The win rate is the share of its games that a method wins. Mean scores are given "
-    "only for the methods that ran in the same cells.",
-    "The interval is a bootstrap over the datasets. Datasets are the unit of the tests too: rates "
-    "and seeds are not independent.",
-    *(f"Note `{name}`: {mark.meaning}." for name, mark in MARKS.items()),
-]
-STABILITY = (
-    "These data have no labels. Each score is the agreement of a method's clusters under masking "
-    "with its own clusters without it, so it measures stability, not truth. Rate 0 is not ranked."
-)
 
 
 def page_blocks(sections: Sequence[Section], focus: str | None, web: bool) -> Iterator[Block]:
-    """The Markdown page or the `web` page, which has one table of scores to filter."""
+    """The Markdown page or the `web` page, which has one table to filter, and no pictures."""
     for section in sections:
         yield from opening(section)
         if web:
             yield score_table(section)
-        yield from rankings_and_tests(section, focus)
-        if not web:
+            yield from (b for b in rankings_and_tests(section, focus) if not isinstance(b, Picture))
+        else:
+            yield from rankings_and_tests(section, focus)
+            yield from _rate_curves(section)
             yield from tables_by_case(section)
         yield from beside_published(section)
     if (unscored := skips_and_failures(sections)).rows:
         yield from (Heading("Skips and failures", 2), unscored)
     if (settings := parameters(sections)).rows and not web:
         yield from (Heading("Parameters", 2), settings)
-    yield from (Heading("Protocol", 2), PROTOCOL)
+    yield from protocol_blocks(sections)
     if not web and (lines := commands(sections)):
         yield from (Heading("Reproduce", 2), Commands("\n".join(lines)))
+
+
+def _rate_curves(section: Section) -> Iterator[Block]:
+    order, name = section.methods_from(section.focus(None)), f"rates-{file_name(section.label)}"
+    if pictures := list(rate_pictures(section, rate_panels(section), order, name)):
+        yield Heading(f"Against the missing rate ({section.preset})", 3)
+        yield from (pictures[0].caption, *pictures)
 
 
 def commands(sections: Sequence[Section]) -> list[str]:

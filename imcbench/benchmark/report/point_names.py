@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox
 
 from imcbench.data.views import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # In pixels: a marker's radius, a letter's width and a line's height. Letters are not measured, so
 # that the layout is the same with every build of the fonts.
@@ -15,15 +17,14 @@ _RADIUS, _LETTER, _LINE = 6, 7.5, 14
 _LINES_AWAY = [0, 0.6, -0.6, *(side * lines for lines in range(1, 9) for side in (1, -1))]
 
 
-def name_points(figure: Figure, names: Sequence[str], points: Array, steps: Array) -> None:
+def name_points(axes: "Axes", names: Sequence[str], points: Array, steps: Array) -> None:
     """Earlier names get the nearer places. A name that stands further off gets a line.
 
     Args:
-        steps: the corners of a staircase in the figure's one plot, which names avoid too.
+        steps: the corners of a staircase in the plot, which names avoid too.
     """
-    [axes] = figure.axes
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    from matplotlib.transforms import Bbox
+
     places = axes.transData.transform(points).round()
     taken = [Bbox([place - _RADIUS, place + _RADIUS]) for place in places]
     corners = axes.transData.transform(steps).round()

@@ -18,6 +18,7 @@ from imcbench.benchmark.report.significance import ALPHA, MIN_DATASETS
 from imcbench.benchmark.results.schema import CASE, MetricColumn
 from imcbench.plugin import registry
 from imcbench.plugin.records import Method, Suite
+from imcbench.text import file_name, slug
 
 _MEANS_SHOWN = 2  # of the first metrics
 _UNEQUAL_CELLS = "A method that did not run in the same cells as the others has no mean scores."
@@ -31,7 +32,7 @@ def rankings_and_tests(section: Section, focus: str | None, tested: bool = True)
     for ranking in section.rankings:
         yield Heading(f"{title(ranking)} ({section.preset})", 3)
         yield from ranking_with_remarks(ranking, section.preset)
-        name = f"{ranking.scope} {section.preset}".strip()
+        name = f"{slug(ranking.scope)}-{file_name(section.label)}".lstrip("-")
         yield from _time_picture(ranking, name)
         if tested:
             yield from tests(ranking, name, focus)
@@ -136,8 +137,9 @@ def _focused(ranking: Ranking, focus: str | None) -> str | None:
 def _time_picture(ranking: Ranking, name: str) -> Iterator[Picture]:
     points = ranking.methods.rename(columns={"rating": "score", "cpu_seconds": "seconds"}).dropna()
     if len(points) > 1:
+        points = points[["score", "seconds", "elsewhere"]]
         draw = partial(figures.against_time, points, f"Ratings over {extent(ranking.runs)}")
-        yield Picture(f"time {name}", "Rating against time, with the Pareto front", draw)
+        yield Picture(f"time-{name}", "Rating against time, with the Pareto front", draw)
 
 
 def tests(ranking: Ranking, name: str, focus: str | None) -> Iterator[Block]:
@@ -180,7 +182,7 @@ def _friedman(means: pd.DataFrame, metric: MetricColumn, name: str) -> Iterator[
     ranks = ", ".join(f"{method} {number(rank)}" for method, rank in test.ranks.items())
     yield Aside(f"Its mean ranks, where 1 is best: {ranks}.")
     draw = partial(figures.critical_differences, test, metric.name.upper(), n_datasets)
-    yield Picture(f"ranks {name}", "Critical-difference diagram", draw)
+    yield Picture(f"ranks-{name}", "Critical-difference diagram", draw)
 
 
 def _wilcoxon(means: pd.DataFrame, metric: MetricColumn, focused: str | None) -> Iterator[Block]:

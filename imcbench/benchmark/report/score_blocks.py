@@ -2,22 +2,11 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from imcbench.benchmark.report import figures
-from imcbench.benchmark.report.blocks import (
-    Block,
-    Heading,
-    Notes,
-    Number,
-    Picture,
-    Row,
-    Table,
-    number,
-)
+from imcbench.benchmark.report.blocks import Block, Heading, Notes, Number, Row, Table, number
 from imcbench.benchmark.report.marks import MARKS
 from imcbench.benchmark.report.scores import CELL, scale
 from imcbench.benchmark.report.sections import UNSCORED, Section
@@ -87,10 +76,9 @@ def lower_is_better(metrics: Sequence[MetricColumn]) -> list[str]:
 
 
 def tables_by_case(section: Section) -> Iterator[Block]:
-    """Per dataset and masking, the scores against the rate, and then a table for each rate."""
+    """A table for each dataset, masking and rate."""
     tables = score_table(section).split_by("Dataset", "Masking", "Rate")
     for (dataset, masking), runs in section.runs.groupby(["dataset", "masking"]):
-        yield from _rate_picture(section, str(dataset), str(masking))
         for rate, at_rate in runs.groupby("rate"):
             yield Heading(f"{dataset}, masking {masking}, rate {rate:g} ({section.preset})", 3)
             if remarks := [*_gaps(at_rate), *floor(runs)]:
@@ -116,18 +104,6 @@ def beside_published(section: Section) -> Iterator[Block]:
         yield _PUBLISHED
         yield Table(["Dataset", "Rate", "Method", *header, "Source"], rows, left=3)
         yield "Sources: " + " ".join(f"({n}) {source}." for source, n in sources.items())
-
-
-def _rate_picture(section: Section, dataset: str, masking: str) -> Iterator[Picture]:
-    for metric in section.leading:
-        tables = section.means, section.spreads
-        means, spreads = (t[metric.name].loc[dataset].loc[masking].unstack() for t in tables)
-        means = means.dropna(axis=1, how="all")
-        if (means.count() > 1).any():
-            title = f"{dataset}, masking {masking} ({section.preset})"
-            caption = f"{metric.name.upper()} against the missing rate: {title}"
-            draw = partial(figures.against_rate, means, spreads, metric, title)
-            yield Picture(f"rate {dataset} {masking} {section.preset}", caption, draw)
 
 
 def _gaps(runs: pd.DataFrame) -> Iterator[str]:

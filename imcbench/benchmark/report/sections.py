@@ -61,6 +61,9 @@ class Section:
         ranked = [name for ranking in self.rankings[:1] for name in ranking.methods.index]
         return list(dict.fromkeys([*ranked, *sorted(self.runs["method"].unique())]))
 
+    def methods_from(self, first: str) -> list[str]:
+        return list(dict.fromkeys([first, *self.methods]))
+
     def focus(self, asked: str | None) -> str:
         """The method asked for if it is here, or the best that is not borrowed, or the best."""
         own = set(self.runs["method"][~self.runs["borrowed"]].unique())
@@ -94,8 +97,9 @@ class Section:
 
 
 def sections_of(runs: pd.DataFrame) -> list[Section]:
-    """`given_method` and `given_dataset` keep the names that `distinct_names` may extend."""
-    runs = distinct_names(runs.assign(given_method=runs["method"], given_dataset=runs["dataset"]))
+    """The columns `given_…` keep the names that `distinct_names` may extend."""
+    given = {f"given_{name}": runs[name] for name in ("method", "dataset", "masking")}
+    runs = distinct_names(runs.assign(**given))
     flawed = [name for name, record in registry.records(Dataset).items() if record.flawed]
     runs["flawed"] = runs["given_dataset"].isin(flawed)
     runs["fewer clusters"] = runs["clusters_found"] < runs["n_clusters"]

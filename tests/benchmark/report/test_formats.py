@@ -1,15 +1,10 @@
 """What holds in every format: names stay text, and no mark is lost."""
 
-import io
 import re
 import subprocess
 import sys
 
-import pytest
-from matplotlib.figure import Figure
-
 from boards import awkward, grid, report
-from imcbench.benchmark.report.figures import literal_text
 from planted import planted
 
 
@@ -56,18 +51,19 @@ def test_every_format_notes_more_clusters_than_asked(tmp_path, capsys):
     assert "m: more clusters than asked for." in latex
 
 
-def test_a_dollar_stays_text_in_any_figure():
-    def save():
-        figure = Figure((2, 1))
-        figure.subplots().plot(["a", "$_per_$"], [0, 1])
-        figure.savefig(io.BytesIO(), format="png")
-
-    with pytest.raises(ValueError, match="per"):
-        save()
-    with literal_text():
-        save()
+def test_every_format_gives_the_protocol_of_its_own_masking_and_preset(tmp_path, capsys):
+    _, *texts = formats(tmp_path, capsys, grid({"a": [0.9]}, masking="entry", preset="paper"))
+    for text in texts:
+        assert "none sees a label" in text and "published configuration" in text
+        assert re.findall(r"rate of masking (\w+)", text) == ["entry"]
 
 
-def test_a_plain_table_needs_no_pandas():
-    code = "import sys, imcbench.benchmark.report.markup; sys.exit('pandas' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_one_methods_pages_and_summary_import_nothing_slow(tmp_path):
+    report(tmp_path, grid({"a": [0.9]}))
+    code = (
+        "import sys, pathlib; from imcbench.benchmark.commands.board import Board; "
+        "board = Board(pathlib.Path(sys.argv[1])); board.add([]); board.print_tables(board.records)"
+        "; print({'matplotlib', 'scipy.stats', 'statsmodels'} & {*sys.modules})"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True)
+    assert "90.00" in printed and printed.endswith("set()\n")

@@ -20,14 +20,6 @@ def test_published_scores_stand_beside_ours_and_are_not_ranked(tmp_path):
     assert "| 2 | completer |" in section(page, "Overall ranking")
 
 
-def test_the_figures_are_those_that_the_page_links(tmp_path):
-    values = {"a": [0.9] * 5, "b": [0.5] * 5, "c": [0.1] * 5}
-    for rows, count in [(grid(values) + grid({"a": [1]}, rate=0), 3), (grid(values)[:5], 0)]:
-        linked = re.findall(r"^!\[.*\]\((.*)\)$", report(tmp_path, rows), re.M)
-        assert sorted(tmp_path / name for name in linked) == sorted(tmp_path.glob("figures/*"))
-        assert len(linked) == count
-
-
 def test_runs_csv_alone_gives_the_same_page_and_its_command_the_same_scores(bench):
     runs = bench.run("mean-kmeans", datasets="wine", rates=[0.1, 0.3], masking="entry")
     page = bench.page()

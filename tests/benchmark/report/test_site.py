@@ -71,9 +71,9 @@ def names(page, table=0):
 def test_no_page_names_an_outside_address_or_a_missing_file(folder):
     for page in [folder / "leaderboard.html", *folder.glob("site/*.*")]:
         text = page.read_text("utf-8")
-        assert not re.search(r"url\(|@import|<img", text)
+        assert not re.search(r"url\(|@import", text)
         for target in set(re.findall(r'<[^>]* (?:src|href)="([^"#]*)', text)) - {"data:,"}:
-            assert (page.parent / target).is_file() and "/" not in target
+            assert (page.parent / target).is_file() and not target.startswith(("/", ".."))
 
 
 def test_a_methods_page_tells_the_datasets_of_its_tuning_from_those_of_its_runs(tmp_path):
@@ -176,13 +176,15 @@ def test_headers_and_names_stay_in_sight(visit):
     assert box.locator("tbody th").last.bounding_box()["x"] == pytest.approx(corner["x"], abs=1)
 
 
-def test_a_method_leads_to_its_rivals_and_datasets(visit):
+def test_a_method_leads_to_its_rivals_and_datasets(visit, folder):
     page = visit("site/index.html")
     page.locator("table:visible").get_by_role("link", name="pic").click()
     page.wait_for_url("**/method-pic.html")
     text = page.inner_text("main")
     assert "Departures" in text and "size=7" in text and "2019" in text
-    assert page.locator("polyline.own").count() == 2  # on cub it has only one rate
+    assert page.locator("img").evaluate("image => image.decode().then(() => image.naturalWidth)")
+    figure = (folder / "site" / page.get_attribute("img", "src")).read_text("utf-8")
+    assert ">ngs<" in figure and ">scene-15<" in figure and ">cub<" not in figure  # one rate there
     row = page.locator("tr", has_text="eerimvc")
     assert row.locator("td").all_inner_texts()[:4] == ["1", "1", "1", "50 %"]
     row.get_by_role("link", name="compare").click()

@@ -1,17 +1,15 @@
 """An experiments section in two columns: leaderboard.tex, leaderboard.bib and vector figures."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 
-import pandas as pd
-
-from imcbench.benchmark.report import figures
+from imcbench.benchmark.report.blocks import Picture
 from imcbench.benchmark.report.kept_studies import KeptStudy
 from imcbench.benchmark.report.latex import floats, tables
 from imcbench.benchmark.report.latex.citations import Citations
 from imcbench.benchmark.report.latex.set_up import commands_block, set_up
 from imcbench.benchmark.report.page import PARTIAL, commands
+from imcbench.benchmark.report.rate_curves import rate_panels, rate_pictures
 from imcbench.benchmark.report.sections import Section
 
 _PREAMBLE = r"""% Generated from runs.csv by imcbench. The floats need booktabs and graphicx.
@@ -27,32 +25,31 @@ _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
     "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 )
-_DATASETS_PER_FIGURE = 16
 
 
 def paper_files(
     sections: Sequence[Section],
-    partial_board: bool,
+    partial: bool,
     focus: str | None,
     studies: Sequence[KeptStudy],
     earlier_commands: Sequence[str],
-) -> dict[str, str | bytes]:
+) -> dict[str, str | bytes | Picture]:
     """The content of each file, by its path in the leaderboard's folder."""
-    names, files = Citations(sections), dict[str, str | bytes]()
-    words, floating = [_OPENING, *[PARTIAL] * partial_board], list[str]()
+    names, files = Citations(sections), dict[str, str | bytes | Picture]()
+    words, floating = [_OPENING, *[PARTIAL] * partial], list[str]()
     for number, section in enumerate(sections):
         own, suffix = section.focus(focus), f"-{number + 1}" * (number > 0)
         main, ablation = _main_and_ablation(section, own)
         chosen_by_score = own != focus and not section.runs["borrowed"].any()
         floating += tables.tables(main, ablation, own, chosen_by_score, names, suffix)
-        for label, caption, picture, inches in _rate_curves(main, own, names, suffix):
-            files[path := f"figures/{label}.pdf"] = picture
-            floating.append(floats.figure(path, inches, caption, label))
+        for picture in _rate_curves(main, own, names.shown, f"rates{suffix}"):
+            files[path := picture.path("pdf")] = picture
+            floating.append(floats.figure(path, floats.breakable(picture.caption), picture.name))
         words.append(set_up(main, names, suffix))
     for study in studies:
         files[path := f"studies/{study.stem}.pdf"] = study.pdf.read_bytes()
         caption = floats.breakable(study.caption)
-        floating.append(floats.figure(path, study.inches, caption, study.stem))
+        floating.append(floats.figure(path, caption, study.stem, study.inches))
     words += commands_block([*earlier_commands, *commands(sections), *(s.command for s in studies)])
     references = [_BIBLIOGRAPHY] * bool(names.cited)
     body = "\n\n".join([*words, *floating, *references])
@@ -76,25 +73,11 @@ def _main_and_ablation(section: Section, focus: str) -> tuple[Section, Section |
 
 
 def _rate_curves(
-    section: Section, focus: str, names: Citations, suffix: str
-) -> Iterator[tuple[str, str, bytes, float]]:
-    """The label, caption, file and height of each figure."""
-    for metric in section.leading:
-        panels: dict[str, pd.DataFrame] = {}
-        several = section.runs["masking"].nunique() > 1
-        for (dataset, masking), cells in section.means[metric.name].groupby(["dataset", "masking"]):
-            means = cells.droplevel(["dataset", "masking"]).unstack().rename(columns=names.shown)
-            if (means.count() > 1).any():
-                panels[f"{dataset}, {masking}" if several else str(dataset)] = means
-        order = [names.shown[method] for method in dict.fromkeys([focus, *section.methods])]
-        caption = floats.breakable(
-            f"Mean {metric.name.upper()} against the missing rate ({section.title.lower()})."
-            + " The other methods are grey." * (len(order) > figures.NAMED_CURVES)
-        )
-        for part, group in enumerate(floats.even_groups(list(panels), _DATASETS_PER_FIGURE)):
-            chosen = {title: panels[title] for title in group}
-            picture, inches = figures.pdf(partial(figures.rate_panels, chosen, order, metric))
-            yield f"rates{suffix}{f'-part-{part + 1}' * (part > 0)}", caption, picture, inches
+    section: Section, focus: str, shown: Mapping[str, str], name: str
+) -> Iterator[Picture]:
+    """With the methods' names as they are `shown` in the paper."""
+    panels = {t: p.rename(columns=shown, level="method") for t, p in rate_panels(section).items()}
+    return rate_pictures(section, panels, [shown[m] for m in section.methods_from(focus)], name)
 
 
 def _letters_beyond_latin(text: str) -> Iterator[str]:

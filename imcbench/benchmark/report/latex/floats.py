@@ -1,14 +1,14 @@
 """Tables and figures that never overflow a page of two columns. Arguments are LaTeX already."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from imcbench.benchmark.report.blocks import even_groups
 from imcbench.text import latex_safe
 
-Item = TypeVar("Item")
 _LINES_PER_PAGE = 52  # of a table, below a long caption
+_TALLEST_FIGURE = 7.5  # in inches
 _PIECE = re.compile(r".{0,23}?[,/]|.{1,24}")  # of a word: a line may break after it
 _AT_MOST_A_LINE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
@@ -42,9 +42,9 @@ def table(parts: Sequence[Part], caption: str, label: str, narrow_up_to: int = 7
     return "\n\n".join(pieces)
 
 
-def figure(path: str, inches: float, caption: str, label: str) -> str:
+def figure(path: str, caption: str, label: str, inches: float = _TALLEST_FIGURE) -> str:
     """At its own height of so many `inches`, unless the page is too small for that."""
-    size = rf"width=\linewidth,height={min(inches, 7.5):.2f}in,keepaspectratio"
+    size = rf"width=\linewidth,height={min(inches, _TALLEST_FIGURE):.2f}in,keepaspectratio"
     return (
         f"\\begin{{figure*}}[tp]\n\\centering\n\\includegraphics[{size}]{{{path}}}\n"
         f"\\caption{{{caption}}}\\label{{fig:{label}}}\n\\end{{figure*}}"
@@ -59,12 +59,6 @@ def breakable(text: str) -> str:
     """Plain text as LaTeX, in which even a very long word can be broken."""
     words = map(_PIECE.findall, text.split())
     return " ".join(r"\allowbreak{}".join(map(latex_safe, pieces)) for pieces in words)
-
-
-def even_groups(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
-    """As few groups as possible, of about the same size."""
-    size = math.ceil(len(items) / math.ceil(len(items) / most)) if items else 1
-    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _pages(part: Part) -> Iterator[list[str]]:

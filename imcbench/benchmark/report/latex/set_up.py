@@ -4,46 +4,30 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from imcbench.benchmark.report.latex.citations import Citations
 from imcbench.benchmark.report.latex.floats import breakable
-from imcbench.benchmark.report.page import STABILITY
+from imcbench.benchmark.report.protocol import FAIRNESS, PRESETS, STABILITY, how_methods_ran
 from imcbench.benchmark.report.ranking_blocks import seeds_per_cell
 from imcbench.benchmark.report.sections import Section
-from imcbench.plugin import registry
-from imcbench.plugin.records import Masking
-
-_PRESETS = {
-    "fast": "Preset fast is one setting for all datasets on a small budget, and the methods are "
-    "not tuned equally.",
-    "tuned": "Under preset tuned, each method has one setting for all datasets, which imcbench "
-    "tune chose.",
-    "paper": "Preset paper is each method's published configuration.",
-}
 
 
-def protocol(section: Section) -> str:
-    """For a caption."""
+def caption_opening(section: Section) -> str:
     runs = section.runs
     sentences = [
         f"{section.title}, masking {_listed(runs['masking'].unique())}, {seeds_per_cell(runs)}.",
-        "All methods get the same data and masks, none sees a label, and the last epoch counts.",
-        _PRESETS.get(section.preset, ""),
+        FAIRNESS,
+        PRESETS.get(section.preset, ""),
         *[STABILITY] * section.stability,
     ]
     return breakable(" ".join(sentences))
 
 
 def set_up(section: Section, names: Citations, suffix: str) -> str:
-    runs, maskings = section.runs, registry.records(Masking)
+    runs = section.runs
     datasets = _listed(map(names.dataset, sorted(runs["dataset"].unique())))
     rates = [f"{rate:g}" for rate in sorted(runs["rate"].unique())]
-    described = [maskings[name] for name in runs["masking"].unique() if name in maskings]
     processors = list(runs["processor"][~runs["elsewhere"] & (runs["status"] == "ok")].unique())
     plain = [
         f"The missing {'rates are' if rates[1:] else 'rate is'} {_listed(rates)}.",
-        *(f"Under masking {masking.name}, {masking.summary}." for masking in described),
-        "Each seed changes both the mask and the model. A method gets shuffled rows with the "
-        "hidden values erased, and the number of clusters. It never sees a label, and no epoch or "
-        "seed is chosen by its score.",
-        _PRESETS.get(section.preset, ""),
+        how_methods_ran([section]),
         "Some rows are published runs on the same data and masks." * bool(runs["borrowed"].any()),
         f"Our fits ran on one thread each, on {_listed(processors)}." * all(processors or [""]),
     ]

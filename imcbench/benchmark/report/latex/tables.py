@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from imcbench.benchmark.report import marks, ranking_blocks
-from imcbench.benchmark.report.blocks import Aside, Number, Table
+from imcbench.benchmark.report.blocks import Aside, Number, Table, even_groups
 from imcbench.benchmark.report.latex.citations import Citations
-from imcbench.benchmark.report.latex.floats import Part, breakable, even_groups, row, table
-from imcbench.benchmark.report.latex.set_up import protocol
+from imcbench.benchmark.report.latex.floats import Part, breakable, row, table
+from imcbench.benchmark.report.latex.set_up import caption_opening
 from imcbench.benchmark.report.ranking import TWO_VIEWS, UNFLAWED
 from imcbench.benchmark.report.score_blocks import cell_scores, failure, seconds
 from imcbench.benchmark.report.scores import scores_of, sign
@@ -39,7 +39,7 @@ def tables(
     own = breakable(names.shown[focus])
     if main.metrics:
         flattered = [f"{own} was chosen for leading these same runs."] * chosen_by_score
-        yield _scores(main, focus, names, [protocol(main)], flattered, f"main{suffix}")
+        yield _scores(main, focus, names, [caption_opening(main)], flattered, f"main{suffix}")
     if ablation and ablation.metrics:
         opening = [f"{own} and its variants.", *_changes(ablation, focus, names)]
         yield _scores(ablation, focus, names, opening, [], f"ablation{suffix}")

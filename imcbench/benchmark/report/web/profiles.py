@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import urlencode
 
 import numpy as np
@@ -11,10 +11,10 @@ import pandas as pd
 from imcbench.benchmark.report.blocks import Block, Heading, Link, Row, Table, number
 from imcbench.benchmark.report.page import parameters
 from imcbench.benchmark.report.ranking import Ranking
+from imcbench.benchmark.report.rate_curves import rate_panels, rate_pictures
 from imcbench.benchmark.report.score_blocks import floor, score_table
 from imcbench.benchmark.report.scores import TIE
 from imcbench.benchmark.report.sections import Section
-from imcbench.benchmark.report.web.curves import Curves, rate_curves
 from imcbench.errors import InputError
 from imcbench.methods.finding import import_method
 from imcbench.methods.tunings import with_tuning
@@ -23,7 +23,7 @@ from imcbench.plugin.records import Dataset, Method
 from imcbench.text import file_name
 
 HEAD_TO_HEAD = "head-to-head.html"
-Profiles = dict[str, list[Block | Curves]]
+Profiles = dict[str, list[Block]]
 
 
 def address(kind: str, name: str) -> str:
@@ -43,14 +43,13 @@ def method_profiles(sections: Sequence[Section]) -> Profiles:
                 *map(_setting, settings[(str(name),)].rows),
             ]
     for section in sections:
-        curves = rate_curves(section)
+        panels = rate_panels(section)
         for (name,), scores in score_table(section).split_by("Method").items():
             profile = profiles[name]
             profile.append(Heading(section.title, 2))
             for ranking in section.rankings[:1]:
                 profile += _wins_and_losses(ranking, name, section)
-            if name in curves:
-                profile += [Heading("Against the missing rate", 3), curves[name]]
+            profile += _rate_curves(section, panels, name)
             profile += [Heading("Scores", 3), scores]
     return profiles
 
@@ -102,6 +101,17 @@ def _departures(method: Method) -> Iterator[Block]:
         yield lead.replace("`", "")
         if points:
             yield points
+
+
+def _rate_curves(
+    section: Section, panels: Mapping[str, pd.DataFrame], method: str
+) -> Iterator[Block]:
+    """Beside the leaders, wherever the method has a score at several rates."""
+    own = {t: panel for t, panel in panels.items() if panel["mean"].count().get(method, 0) > 1}
+    if own:
+        name = f"rates-{file_name(f'{method}-{section.label}')}"
+        yield Heading("Against the missing rate", 3)
+        yield from rate_pictures(section, own, section.methods_from(method), name)
 
 
 def _wins_and_losses(ranking: Ranking, method: str, section: Section) -> Iterator[Block]:

@@ -1,11 +1,12 @@
-"""The pages of a static site. They lie in one folder, and load nothing from outside it."""
+"""The pages of a static site. They load nothing from outside its folder."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
-from imcbench.benchmark.report.blocks import Heading, Link, Table
-from imcbench.benchmark.report.page import PARTIAL, PROTOCOL, page_blocks
+from imcbench.benchmark.report.blocks import Link, Picture, Table, pictures_among
+from imcbench.benchmark.report.page import PARTIAL, page_blocks
+from imcbench.benchmark.report.protocol import protocol_blocks
 from imcbench.benchmark.report.score_blocks import score_table
 from imcbench.benchmark.report.scores import TIE, scale, sign
 from imcbench.benchmark.report.sections import Section
@@ -31,18 +32,21 @@ _KIND_IN_COLUMN = {"Method": "method", "Rival": "method", "Dataset": "dataset"}
 _TIME_BUDGETS = [0.1, 0.3, 1, 3, 10, 30, 100, 300]
 
 
-def site_files(sections: Sequence[Section], partial: bool, focus: str | None) -> dict[str, str]:
+def site_files(
+    sections: Sequence[Section], partial: bool, focus: str | None
+) -> dict[str, str | Picture]:
     """The content of each file, by name."""
 
     def page(template: str, title: str, blocks: Sequence[Any] = (), **values: Any) -> str:
         blocks = _linked([*[PARTIAL] * partial, *blocks])
         return render(template, title=title, blocks=blocks, navigation=_NAVIGATION, **values)
 
-    files = {name: render(name) for name in _ASSETS}
+    files: dict[str, str | Picture] = {name: render(name) for name in _ASSETS}
     for kind, profiles in ("method", method_profiles), ("dataset", dataset_profiles):
         rows = []
         for name, blocks in profiles(sections).items():
             files[address(kind, name)] = page("page.html", name, blocks)
+            files |= pictures_among(blocks, "svg")
             opening = blocks[0] if isinstance(blocks[0], str) else ""
             rows.append([name, opening.removeprefix("Idea: ").removeprefix("Content: ")])
         index = Table([kind.title(), "About"], rows, left=2)
@@ -56,7 +60,7 @@ def site_files(sections: Sequence[Section], partial: bool, focus: str | None) ->
         "Incomplete multi-view clustering",
         choices=choices._replace(rankings=list(map(_linked, choices.rankings))),
         budgets=_TIME_BUDGETS,
-        protocol=[Heading("Protocol", 2), PROTOCOL],
+        protocol=[*protocol_blocks(sections)],
     )
     return files
 
