@@ -2,13 +2,23 @@
 
 from generator.common import BOARDS, runs_of, table
 from generator.staleness import stale_methods
-from imcbench.benchmark.commands.reporting import report
 from imcbench.benchmark.commands.submitting import with_entries
 from imcbench.benchmark.report import marks
+from imcbench.benchmark.report.blocks import pictures_among
+from imcbench.benchmark.report.markup import markdown
+from imcbench.benchmark.report.output import (
+    GENERATED,
+    IN_DETAILS,
+    PAGE,
+    Report,
+    remove_figures,
+    write_files,
+)
 from imcbench.benchmark.report.ranking_blocks import extent, ranking_table, seeds_per_cell
 from imcbench.benchmark.report.sections import sections_of
 from imcbench.benchmark.report.significance import ALPHA, paired_tests
 from imcbench.benchmark.results import runs_file
+from imcbench.benchmark.results.partial import is_partial
 from imcbench.text import markdown_safe
 
 TOP = 6  # methods in the README's table
@@ -18,20 +28,28 @@ def write_leaderboard(board):
     """Add the submissions' rows to the board's runs.csv, and write its page."""
     if (rows := with_entries(board)) != runs_file.read(board):
         runs_file.write(board, rows)
-    report([board], board)
-    page = board / "leaderboard.md"
-    page.write_text(with_notice(page.read_text("utf-8"), rows), "utf-8")
+    files = files_of(board.name, rows)
+    remove_figures([board / PAGE], but=files)
+    write_files(board, files)
 
 
-def with_notice(page, rows):
-    """Below its title, the page names the methods whose rows are out of date."""
-    if not (stale := stale_methods(rows)):
-        return page
-    notice = (
-        "**Out of date.** The code or the preparation of these methods has changed since some of "
-        f"their runs, so their scores may differ today: {markdown_safe(', '.join(stale))}."
+def files_of(name, rows):
+    """What is committed of a leaderboard, by path: its page, and its pictures, not yet drawn."""
+    blocks = Report(runs_file.to_frame(rows), is_partial(rows)).brief()
+    opening = (
+        f"{GENERATED} `imcbench report leaderboards/{name} --out {name}` writes the rest: "
+        f"details.md, with {IN_DETAILS}, and leaderboard.html, which sorts and filters the scores."
     )
-    return page.replace("\n\n", f"\n\n{notice}\n\n", 1)
+    paragraphs = ["# Leaderboard", *out_of_date_notice(rows), opening, markdown(blocks)]
+    return {PAGE: "\n\n".join(paragraphs) + "\n", **pictures_among(blocks, "png")}
+
+
+def out_of_date_notice(rows):
+    if stale := stale_methods(rows):
+        yield (
+            "**Out of date.** The code or the preparation of these methods has changed since some "
+            f"of their runs, so their scores may differ today: {markdown_safe(', '.join(stale))}."
+        )
 
 
 def leaderboards():
