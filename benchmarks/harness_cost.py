@@ -15,7 +15,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import imcbench
-from imcbench.benchmark.engine.job import Result
+from imcbench.benchmark.commands.from_options import grid_of
+from imcbench.benchmark.engine.job import Execution, Result
 from imcbench.benchmark.engine.options import resolve_options
 from imcbench.benchmark.engine.session import open_session
 
@@ -71,7 +72,9 @@ def resuming(scratch):
     def resume(n_runs):
         """Stores that many results without fitting them, and times the command that finds them."""
         options = grid(seeds=n_runs, out=scratch / f"stored{n_runs}")
-        with open_session(resolve_options(options)) as session:
+        with open_session(
+            grid_of(resolve_options(options)), Execution(), options["out"]
+        ) as session:
             result = Result("ok", labels=np.arange(178) % 3, seconds=0.2, cpu_seconds=0.2)
             for run in session.pending:
                 session.scorer.score(run.case.classes(), run.case, result)

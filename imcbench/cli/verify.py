@@ -6,23 +6,15 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from imcbench.benchmark.engine.options import resolve_options
 from imcbench.cli import flags
 from imcbench.errors import InputError
 
 if TYPE_CHECKING:
     from imcbench.benchmark.commands.verifying import Comparison
 
-_FLAGS = [
-    "methods",
-    "datasets",
-    "rates",
-    "seeds",
-    "masks",
-    "mask_variable",
-    "timeout",
-    "device",
-    "jobs",
-]
+_FLAGS = ["methods", "datasets", "rates", "seeds", "masks", "mask_variable"]
+_FLAGS += ["timeout", "device", "jobs"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,19 +28,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.benchmark.commands.recorded import RecordedRuns
+    from imcbench.benchmark.commands.replaying import select_runs
     from imcbench.benchmark.commands.verifying import DEVIATIONS, FLOOR, draw_sample, verify
     from imcbench.text import plain_table
 
     draw = secrets.randbelow(10**6) if args.draw is None else args.draw
     if args.sample < 1 or not 0 <= draw < 2**32 or not (args.tolerance or 0) >= 0:
         raise InputError("--sample must be 1 or more, --draw 0 to 2³² − 1, --tolerance 0 or more.")
-    board = RecordedRuns(args.folder, flags.given(args))
-    sample = draw_sample(board.runs, args.sample, draw)
-    print(f"Rerunning {len(sample)} of {len(board.runs)} runs (--draw {draw}).", flush=True)
-    for reason, count in board.obstacles.items():
+    replayer, runs, obstacles = select_runs(args.folder, resolve_options(flags.given(args)))
+    sample = draw_sample(runs, args.sample, draw)
+    print(f"Rerunning {len(sample)} of {len(runs)} runs (--draw {draw}).", flush=True)
+    for reason, count in obstacles.items():
         print(f"{count} more cannot be rerun. {reason}", flush=True)
-    found = list(verify(board, sample, None if args.tolerance is None else args.tolerance / 100))
+    tolerance = None if args.tolerance is None else args.tolerance / 100
+    found = list(verify(replayer, runs, sample, tolerance))
     header = ["Method", "Dataset", "Masking", "Rate", "Seed", "Metric"]
     header += ["Recorded", "Rerun", "Difference", "Tolerance", "Verdict"]
     print("", plain_table(header, list(map(_row, found)), left=3), "", sep="\n")
@@ -62,7 +55,8 @@ def execute(args: Namespace) -> int:
             f"within {100 * FLOOR:g} points plus {DEVIATIONS} standard deviations of its reruns."
         )
     n = Counter(comparison.verdict for comparison in found)
-    print(f"{n['identical']} identical, {n['within']} within the tolerance, {n['DIFFERS']} not.")
+    counts = n["identical"], n["within"], n["DIFFERS"]
+    print("{} identical, {} within the tolerance, {} different.".format(*counts))
     return int(n["DIFFERS"] > 0)
 
 

@@ -6,29 +6,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from imcbench.benchmark.commands.recorded import RecordedRuns
+from imcbench.benchmark.commands.replaying import Replayer
 from imcbench.benchmark.commands.verifying import IDENTICAL
+from imcbench.benchmark.engine.job import Execution
 from imcbench.benchmark.engine.method_code import code_of
-from imcbench.benchmark.engine.options import Options, resolve_options
-from imcbench.benchmark.engine.session import open_session
 from imcbench.benchmark.results.merging import differences
 from imcbench.benchmark.results.schema import RunRecord
 from imcbench.plugin import registry
-from imcbench.plugin.records import Masking, Method
+from imcbench.plugin.records import Dataset, Masking, Method
 
 RUNS = 3  # per processor, each of another method
 SHORTEST, LONGEST = 0.1, 5  # CPU seconds: a quicker fit is mostly noise
 
 
-def with_time_scales(rows: Sequence[RunRecord], source: Path, options: Options) -> list[RunRecord]:
+def with_time_scales(
+    rows: Sequence[RunRecord], datasets: Sequence[Dataset], out: Path
+) -> list[RunRecord]:
     """Each row gets the median ratio of our time to its processor's, if that can be measured.
 
-    The refits go to the store in `options.out`, so a repeated command does not wait for them.
+    The refits go to the store in `out`, so a repeated command does not wait for them.
     """
-    scales: dict[str, float] = {}
+    replayer, scales = Replayer(Execution(), datasets=datasets), {}
     for processor in {row.processor for row in rows}:
         chosen = _refittable([row for row in rows if row.processor == processor])[:RUNS]
-        if chosen and (ratios := list(_ratios(chosen, source, options))):
+        if ratios := list(_ratios(chosen, replayer, out)):
             scales[processor] = round(statistics.median(ratios), 3)
     return [replace(row, time_scale=scales.get(row.processor)) for row in rows]
 
@@ -50,13 +51,11 @@ def _refittable(rows: Sequence[RunRecord]) -> list[RunRecord]:
     return unchanged or list(nearest.values())
 
 
-def _ratios(rows: Sequence[RunRecord], source: Path, options: Options) -> Iterator[float]:
-    recorded = RecordedRuns(source, {"datasets": options.datasets, "reading": options.reading})
+def _ratios(rows: Sequence[RunRecord], replayer: Replayer, out: Path) -> Iterator[float]:
     for row in rows:
-        given = recorded.options_for(row) | {"seeds": [row.seed], "out": options.out, "jobs": 1}
-        with open_session(resolve_options(given, replays=True)) as session:
+        with replayer.replay(row, out=out) as session:
             session.execute()
-            [again] = map(session.record, session.runs)
+            [again] = session.records()
         # Edited code is taken to do the same work only if it gives the same scores.
         same_scores = all(
             abs(score - row.scores.get(name, score)) <= IDENTICAL

@@ -1,8 +1,8 @@
 """What a grid would do."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 
+from imcbench.benchmark.engine.grid import Run
 from imcbench.benchmark.engine.progress import duration
 from imcbench.benchmark.engine.session import Session
 from imcbench.text import plain_table
@@ -10,25 +10,28 @@ from imcbench.text import plain_table
 _STATES = ["stored", "to run", "skipped"]
 
 
-def describe_plan(session: Session, label: Callable[[str], str] = str) -> str:
-    """Per method and dataset, how many runs are stored, to run and skipped, and for how long.
+def _row_of(run: Run) -> tuple[str, str]:
+    """A method's trials share their rows."""
+    return run.job.method.name if run.setup.trial else run.setup.method, run.setup.dataset
 
-    Methods whose names get the same `label` share their rows.
-    """
+
+def describe_plan(session: Session) -> str:
+    """Per method and dataset, how many runs are stored, to run and skipped, and for how long."""
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     seconds: dict[tuple[str, str], float] = defaultdict(float)
     for run in session.runs:
         state = "to run" if session.record(run).status == "pending" else "stored"
-        counts[label(run.setup.method), run.setup.dataset]["skipped" if run.skipped else state] += 1
+        counts[_row_of(run)]["skipped" if run.skipped else state] += 1
     for run in session.pending:
-        method, dataset = run.setup.method, run.setup.dataset
-        seconds[label(method), dataset] += session.forecast.seconds(method, dataset, run.cost)
+        seconds[_row_of(run)] += session.forecast.seconds(
+            run.setup.method, run.setup.dataset, run.cost
+        )
     rows = [
         [*names, *(str(count[state]) for state in _STATES), duration(seconds[names])]
         for names, count in counts.items()
     ]
     total = sum(counts.values(), Counter[str]())
-    jobs = max(1, min(session.options.jobs, len(session.pending)))
+    jobs = max(1, min(session.execution.jobs, len(session.pending)))
     return (
         plain_table(["Method", "Dataset", *map(str.capitalize, _STATES), "Estimate"], rows, left=2)
         + f"\n\n{', '.join(f'{total[state]} {state}' for state in _STATES)}. "

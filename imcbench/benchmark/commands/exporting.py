@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from scipy.io import savemat
 
-from imcbench.benchmark.engine.cases import Case, cases_of, find_datasets
+from imcbench.benchmark.commands.from_options import datasets_of
+from imcbench.benchmark.engine.cases import Case, cases_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
-from imcbench.benchmark.engine.grid import check_owners
 from imcbench.benchmark.engine.mask_exports import Origin, to_variables
 from imcbench.benchmark.engine.options import resolve_options
 from imcbench.errors import InputError
@@ -25,19 +25,16 @@ def export_masks(given: Params) -> Iterator[Path]:
     """Write each dataset without its labels, and its masks at each rate. Yields the paths."""
     options = resolve_options(given)
     check_writable(options.out)
-    datasets = find_datasets(options)
-    check_owners(options, datasets.values())
+    datasets = zip(options.datasets, datasets_of(options), strict=True)
     with closing(DiskCache()) as cache:
-        drawn = {source: list(cases_of(d, options, cache)) for source, d in datasets.items()}
+        drawn = {source: list(cases_of(dataset, cache)) for source, dataset in datasets}
         if bad := next((case for cases in drawn.values() for case in cases if case.skipped), None):
             where = f"{bad.setup.dataset} at rate {bad.setup.rate:g}"
             raise InputError(f"There are no masks for {where}: {bad.skipped}.")
         for source, cases in drawn.items():
-            name, views = datasets[source].name, enumerate(cases[0].views(), 1)
-            data = {f"X{v}": x for v, x in views} | {
-                "n_clusters": np.float64(cases[0].setup.n_clusters)
-            }
-            yield from _write(options.out, f"{name}_data", data)
+            name, n_clusters = cases[0].setup.dataset, np.float64(cases[0].setup.n_clusters)
+            views = {f"X{v}": view for v, view in enumerate(cases[0].views(), 1)}
+            yield from _write(options.out, f"{name}_data", {**views, "n_clusters": n_clusters})
             for rate, alike in groupby(cases, lambda case: case.setup.rate):
                 stem = f"{name}_{options.masking}_{rate:g}"
                 yield from _write(options.out, stem, _masks(source, list(alike)))

@@ -8,21 +8,22 @@ from pathlib import Path
 
 from imcbench.benchmark.commands.against import PublishedBoard
 from imcbench.benchmark.commands.board import Board
-from imcbench.benchmark.engine.cases import Case, cases_of, find_datasets
+from imcbench.benchmark.commands.from_options import mask_file_of, n_clusters_of
+from imcbench.benchmark.engine.cases import DatasetSetting, DrawnMasks, cases_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
 from imcbench.benchmark.engine.job import Result
 from imcbench.benchmark.engine.mask_exports import Origin, origin_of
-from imcbench.benchmark.engine.options import Options, resolve_options
+from imcbench.benchmark.engine.options import resolve_options
 from imcbench.benchmark.engine.scoring import Scorer
 from imcbench.benchmark.results.schema import RunRecord
 from imcbench.errors import InputError, unknown
 from imcbench.files import check_writable
-from imcbench.loading.datasets import load_record
+from imcbench.loading.datasets import find_dataset
 from imcbench.loading.readers import read_predictions
 from imcbench.loading.readers.predictions import SUFFIXES
 from imcbench.methods.fitting import numbered
 from imcbench.plugin import registry
-from imcbench.plugin.records import Dataset, Method, Params
+from imcbench.plugin.records import Masking, Method, Params
 
 
 def score_external(path: Path, name: str, given: Params, against: str | None = None) -> None:
@@ -33,18 +34,30 @@ def score_external(path: Path, name: str, given: Params, against: str | None = N
     published = None if against is None else PublishedBoard(against)
     if published and "preset" not in given:
         given = {**given, "preset": published.only("preset")}
-    board = Board(resolve_options(given).out)
+    options = resolve_options(given)
+    board, masks, scorer = Board(options.out), mask_file_of(options), Scorer(options.metrics)
     rivals = [*board.records, *(published.records if published else [])]
     if name in {*registry.records(Method), *(row.method for row in rivals if not row.external)}:
         raise InputError(f"{name!r} names a method that imcbench runs. Try '{name}-external'.")
     if not name.strip():
         raise InputError("--name must not be empty.")
+    moved = options.datasets if "datasets" in given else []
+    if not masks or len(moved) > 1:
+        raise InputError("--masks belongs to one dataset. Name it with --datasets if it has moved.")
     check_writable(board.folder)
-    rows = [
-        row
-        for labels, masks in _pairs(path, Path(given["masks"])).items()
-        for row in _scored(labels, name, {**given, "masks": str(masks)})
-    ]
+    rows = []
+    for labels, export in _pairs(path, masks.path).items():
+        if (origin := origin_of(export)) is None:
+            raise InputError(f"{export} was not written by `imcbench masks`: it has no hashes.")
+        record, file = (
+            find_dataset(moved[0] if moved else origin.source),
+            replace(masks, path=export),
+        )
+        dataset = DatasetSetting(record, origin.dataset_params, file, n_clusters_of(options))
+        rows += [
+            replace(row, method=name, base_method=name, preset=options.preset, external=True)
+            for row in _scored(labels, dataset, origin, export, scorer)
+        ]
     flags = {flag: value for flag, value in {**given, "against": against}.items() if flag != "out"}
     words = [word for flag, value in flags.items() if value for word in (f"--{flag}", str(value))]
     command = shlex.join(["imcbench", "score", str(path), "--name", name, *words])
@@ -81,48 +94,26 @@ def _pairs(labels: Path, masks: Path) -> dict[Path, Path]:
     return {file: exports[stem] for stem, file in found.items()}
 
 
-def _scored(path: Path, name: str, given: Params) -> Iterator[RunRecord]:
-    origin = origin_of(given["masks"])
-    if origin is None:
-        raise InputError(f"{given['masks']} was not written by `imcbench masks`: it has no hashes.")
-    options = resolve_options({"datasets": [origin.source], **given})
-    datasets, scorer = list(find_datasets(options).values()), Scorer(options.metrics)
-    if len(datasets) > 1:
-        raise InputError(
-            "--datasets takes one file here: the data of these masks, if it has moved."
-        )
-    data = load_record(dataset := datasets[0], **origin.dataset_params)
+def _scored(
+    path: Path, dataset: DatasetSetting, origin: Origin, export: Path, scorer: Scorer
+) -> Iterator[RunRecord]:
+    """A row per seed, which lacks its method."""
+    data = dataset.load()
     if data.labels is None:
-        raise InputError(f"{dataset.name} has no labels to score against.")
+        raise InputError(f"{dataset.record.name} has no labels to score against.")
     with closing(DiskCache()) as cache:
-        cases = _verified_cases(dataset, origin, options, cache)
-        found = read_predictions(path, data, [case.setup.seed for case in cases])
-        if found.mask_hashes not in (None, [c.setup.mask_hash for c in cases], origin.mask_hashes):
-            raise InputError(f"The mask_hashes in {path} are not those of {options.masks}.")
+        cases = list(cases_of(dataset, cache))
+        seeds, hashes = [c.setup.seed for c in cases], [c.setup.mask_hash for c in cases]
+        masking = registry.find(Masking, origin.masking)
+        ours = replace(
+            dataset, masks=DrawnMasks(masking, origin.masking_params, [origin.rate], seeds)
+        )
+        if not all(hashes) or hashes != [case.setup.mask_hash for case in cases_of(ours, cache)]:
+            raise InputError(f"The masks in {export} are not the benchmark's.")
+        found = read_predictions(path, data, seeds)
+        if found.mask_hashes not in (None, hashes, origin.mask_hashes):
+            raise InputError(f"The mask_hashes in {path} are not those of {export}.")
         for i, (case, labels) in enumerate(zip(cases, found.labels, strict=True)):
             outcome = scorer.score(numbered(data.labels), case, Result("ok", labels=labels))
-            setup = replace(
-                case.setup, method=name, base_method=name, preset=options.preset, external=True
-            )
             seconds = None if found.seconds is None else float(found.seconds[i])
-            yield RunRecord.of(setup, outcome, metrics=scorer.column, seconds=seconds)
-
-
-def _verified_cases(
-    dataset: Dataset, origin: Origin, options: Options, cache: DiskCache
-) -> list[Case]:
-    """The file's cases, which must be the ones that the benchmark draws."""
-    params = {dataset.name: origin.dataset_params}
-    in_file = list(cases_of(dataset, replace(options, params=params), cache))
-    drawing = replace(
-        options,
-        masks=None,
-        masking=origin.masking,
-        rates=[origin.rate],
-        seeds=[case.setup.seed for case in in_file],
-        params=params | {origin.masking: origin.masking_params},
-    )
-    for case, drawn in zip(in_file, cases_of(dataset, drawing, cache), strict=True):
-        if case.skipped or case.setup.mask_hash != drawn.setup.mask_hash:
-            raise InputError(f"The masks in {options.masks} are not the benchmark's.")
-    return in_file
+            yield RunRecord.of(case.setup, outcome, metrics=scorer.column, seconds=seconds)

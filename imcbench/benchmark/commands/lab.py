@@ -1,6 +1,5 @@
 """What a study works with: runs through the store, and traces of their training."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -8,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from imcbench.benchmark.engine.cases import find_datasets
-from imcbench.benchmark.engine.grid import Run, check_owners
+from imcbench.benchmark.commands.from_options import execution_of, grid_of
+from imcbench.benchmark.engine.grid import Grid, Run
 from imcbench.benchmark.engine.job import Result
-from imcbench.benchmark.engine.options import resolve_options
+from imcbench.benchmark.engine.options import Options, param_owners, resolve_options
 from imcbench.benchmark.engine.scoring import Scorer
 from imcbench.benchmark.engine.session import Session, open_session
 from imcbench.benchmark.engine.unfair import Unfairness
@@ -20,9 +19,7 @@ from imcbench.benchmark.results.schema import BROKEN
 from imcbench.data.container import MultiViewData
 from imcbench.data.masks import erase
 from imcbench.data.views import Array, Views
-from imcbench.errors import InputError
-from imcbench.loading.datasets import load_record
-from imcbench.methods.finding import find_methods
+from imcbench.errors import InputError, unknown
 from imcbench.plugin import registry
 from imcbench.plugin.records import Metric, Params
 
@@ -74,8 +71,8 @@ class Lab:
 
     def runs(self, *, dry_run: bool = False, **options: Any) -> pd.DataFrame:
         """The runs of a grid, as `imcbench.run` returns them. A `dry_run` only checks the grid."""
-        with self._session(options, dry_run=dry_run) as session:
-            return to_frame(list(map(session.record, session.runs)))
+        with self._session(*self._grid(options), dry_run=dry_run) as session:
+            return to_frame(session.records())
 
     def unfair_runs(
         self,
@@ -91,24 +88,30 @@ class Lab:
                 They are masked, and the method gets them.
             sorted_by_class: the method gets the rows in the order of their classes.
         """
-        with self._session(options, unfairness=Unfairness(prepare, sorted_by_class)) as session:
-            return to_frame(list(map(session.record, session.runs)))
+        unfairness = Unfairness(prepare, sorted_by_class)
+        with self._session(*self._grid(options), unfairness=unfairness) as session:
+            return to_frame(session.records())
 
     def sweep(self, settings: Sequence[Mapping[str, Params]]) -> pd.DataFrame:
         """The runs of one grid with a variant of each method per setting, `{METHOD: {KEY: VALUE}}`.
 
         The column `method` has the method's own name, and `setting` the index into `settings`.
         """
-        options = resolve_options(self._options)
-        methods, indices = find_methods(options.methods), range(len(settings))
-        for setting in settings:
-            check_owners(replace(options, params=setting), methods.values())
-        runs = self.runs(
-            methods=[f"{spec}@{i}" for spec in methods for i in indices],
-            params={f"{name}@{i}": own for i in indices for name, own in settings[i].items()},
-        )
-        names = runs["method"].str.extract(r"(.*)@(\d+)(@auto)?$").fillna("")
-        runs = runs.assign(method=names[0] + names[2], setting=names[1].astype(int))
+        grid, options = self._grid({})
+        owners = {method.name: param_owners(method.name) for method in grid.methods}
+        if strays := set[str]().union(*settings).difference(*owners.values()):
+            raise unknown("name in --param:", min(strays), set[str]().union(*owners.values()))
+        trials = [
+            method.as_trial(
+                n, {k: v for o in owners[method.name] for k, v in of.get(o, {}).items()}
+            )
+            for method in grid.methods
+            for n, of in enumerate(settings, 1)
+        ]
+        with self._session(replace(grid, methods=trials), options) as session:
+            runs = to_frame(session.records())
+        names = [run.setup.method.replace(f"@trial{run.setup.trial}", "") for run in session.runs]
+        runs = runs.assign(method=names, setting=runs["trial"] - 1)
         return runs.sort_values("setting", kind="stable", ignore_index=True)
 
     def traces(self, keep: str, **options: Any) -> list[Trace]:
@@ -119,30 +122,32 @@ class Lab:
                 else the final `embedding_` alone; or `recovered`, for those with `recover` or
                 `completed_`.
         """
-        with self._session(options, keep) as session:
-            records = list(map(session.record, session.runs))
-            finished = (
-                run for run, r in zip(session.runs, records, strict=True) if r.status == "ok"
-            )
-            traces = [_trace(session, run) for run in finished]
+        grid, resolved = self._grid(options)
+        datasets = {dataset.record.name: dataset for dataset in grid.datasets}
+        with self._session(grid, resolved, keep=keep) as session:
+            records = session.records()
+            traces = [
+                _trace(session, run, datasets[row.dataset].load())
+                for run, row in zip(session.runs, records, strict=True)
+                if row.status == "ok"
+            ]
         if not (traces := [trace for trace in traces if trace.recovered or keep != "recovered"]):
             cause = records[0].message or "gives no recovered views"
             raise InputError(f"No run has a trace. {records[0].method}: {cause}.")
         return traces
 
+    def _grid(self, options: Params) -> tuple[Grid, Options]:
+        resolved = resolve_options(layered(self._options, options))
+        return grid_of(resolved), resolved
+
     @contextmanager
     def _session(
-        self,
-        options: Params,
-        keep: str = "",
-        dry_run: bool = False,
-        unfairness: Unfairness | None = None,
+        self, grid: Grid, options: Options, dry_run: bool = False, **asked: Any
     ) -> Iterator[Session]:
-        resolved = resolve_options(layered(self._options, options))
-        with open_session(resolved, keep=keep, unfairness=unfairness) as session:
+        with open_session(grid, execution_of(options), options.out, **asked) as session:
             if not dry_run:
                 session.execute()
-                broken = (r for r in map(session.record, session.runs) if r.status in BROKEN)
+                broken = (row for row in session.records() if row.status in BROKEN)
                 self.problems += [f"{r.method} {r.status}: {r.message}" for r in broken]
             yield session
 
@@ -155,9 +160,8 @@ def layered(below: Params, above: Params) -> dict[str, Any]:
     return {**below, **above, "params": params}
 
 
-def _trace(session: Session, run: Run) -> Trace:
+def _trace(session: Session, run: Run, data: MultiViewData) -> Trace:
     result, classes = session.result(run), run.case.classes()
-    [dataset] = (d for d in find_datasets(session.options).values() if d.name == run.setup.dataset)
     history, embeddings = [dict(losses) for losses in result.losses], {}
     for i, snapshot in enumerate(history):
         if f"embedding{i}" in result.arrays:
@@ -168,7 +172,7 @@ def _trace(session: Session, run: Run) -> Trace:
             snapshot |= {name: scores[name] for name in session.scorer.shown if name in scores}
     return Trace(
         run=dict(to_frame([session.record(run)]).iloc[0]),
-        data=load_record(dataset, **json.loads(run.setup.dataset_params)),
+        data=data,
         masked=erase(run.case.views(), run.case.mask()),
         history=pd.DataFrame(history),
         embeddings=embeddings,

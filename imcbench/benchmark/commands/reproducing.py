@@ -1,26 +1,26 @@
 """`imcbench.reproduce`: one run of a leaderboard, fitted again in this process."""
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from imcbench.benchmark.commands.recorded import RecordedRuns, different_input
+from imcbench.benchmark.commands.replaying import different_input, select_runs
 from imcbench.benchmark.engine.backends import fit_here
 from imcbench.benchmark.engine.options import resolve_options
-from imcbench.benchmark.engine.session import open_session
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 
 
 @dataclass(frozen=True)
 class Reproduction:
-    """What `imcbench.reproduce` returns.
+    """One run of a leaderboard, fitted again. `imcbench.reproduce` returns it.
 
     Attributes:
-        estimator: fitted on the masked views, with the rows shuffled as in the benchmark.
-        labels: the cluster of each sample, in the dataset's own order.
-        scores, recorded: by metric, those of this fit and those in the leaderboard.
+        estimator: the fitted method. It saw the masked views with their rows shuffled by the
+            seed, as in the benchmark, so its own attributes are in that order.
+        labels: the cluster of each sample, numbered from 0, in the dataset's own order.
+        scores: the score of this fit by each metric's name. ACC and its like are fractions.
+        recorded: the scores that the leaderboard has for this run, in the same form.
     """
 
     estimator: Any
@@ -51,20 +51,17 @@ def reproduce(folder: str | Path, /, **options: Any) -> Reproduction:
     lists = {
         f"{n}s": [options.pop(n)] for n in ("method", "dataset", "rate", "seed") if n in options
     }
-    board = RecordedRuns(Path(folder), options | lists)
-    if len(board.runs) > 1:
+    replayer, rows, _ = select_runs(Path(folder), resolve_options(options | lists))
+    if len(rows) > 1:
         raise InputError(
-            f"{len(board.runs)} runs in {folder} match. Name the method, dataset, rate and seed."
+            f"{len(rows)} runs in {folder} match. Name the method, dataset, rate and seed."
         )
-    [record] = board.runs
-    with tempfile.TemporaryDirectory() as out:
-        given = board.options_for(record) | {"seeds": [record.seed], "out": out}
-        with open_session(resolve_options(given, replays=True)) as session:
-            [run] = session.runs
-            if problem := run.skipped or different_input(record, session.record(run)):
-                raise InputError(f"This run cannot be reproduced here: {problem}.")
-            model, result = fit_here(run)
-            true = fit_here(run.reference)[1].labels if run.reference else run.case.classes()
-            assert true is not None and result.labels is not None
-            scores = session.scorer.score(true, run.case, result).scores
-    return Reproduction(model, result.labels, scores, dict(record.scores))
+    with replayer.replay(row := rows[0]) as session:
+        [run] = session.runs
+        if problem := run.skipped or different_input(row, session.record(run)):
+            raise InputError(f"This run cannot be reproduced here: {problem}.")
+        model, result = fit_here(run)
+        true = fit_here(run.reference)[1].labels if run.reference else run.case.classes()
+        assert true is not None and result.labels is not None
+        scores = session.scorer.score(true, run.case, result).scores
+    return Reproduction(model, result.labels, scores=dict(scores), recorded=dict(row.scores))

@@ -13,6 +13,7 @@ from imcbench.benchmark.commands.against import PublishedBoard
 from imcbench.benchmark.commands.board import Board
 from imcbench.benchmark.commands.calibration import with_time_scales
 from imcbench.benchmark.commands.dry_run import describe_plan
+from imcbench.benchmark.commands.from_options import execution_of, grid_of
 from imcbench.benchmark.engine.command_line import command_for
 from imcbench.benchmark.engine.options import resolve_options
 from imcbench.benchmark.engine.session import Session, open_session
@@ -52,12 +53,10 @@ def run(
     published = None if against is None else PublishedBoard(str(against))
     resolved = resolve_options(published.complete(options) if published else options)
     check_writable(resolved.out)
-    board = Board(resolved.out)
-    with open_session(resolved, board.records, published.records if published else []) as session:
-        command, borrowed = (
-            command_for(resolved, session.runs, published.name if published else None),
-            [],
-        )
+    board, grid, execution = Board(resolved.out), grid_of(resolved), execution_of(resolved)
+    rivals, borrowed = published.records if published else [], []
+    with open_session(grid, execution, board.folder, board.records, rivals) as session:
+        command = command_for(resolved, session.runs, published.name if published else None)
         if published:
             published.rename_changed_rivals(session.runs)
             beside = published.rows_beside([run.setup for run in session.runs])
@@ -68,8 +67,8 @@ def run(
             if not quiet:
                 print(describe_plan(session))
             return to_frame(records)
-        if published and not (resolved.debug or resolved.scheduler):
-            borrowed = with_time_scales(borrowed, published.folder, resolved)
+        if published and not (execution.debug or execution.scheduler):
+            borrowed = with_time_scales(borrowed, [d.record for d in grid.datasets], board.folder)
         records = execute(session, board, command, borrowed)
     if not quiet:
         board.print_tables(records)
@@ -80,7 +79,7 @@ def run(
 
 
 def records_of(session: Session, command: str) -> list[RunRecord]:
-    records = list(map(session.record, session.runs))
+    records = session.records()
     unfinished = sum(record.status == "pending" for record in records)
     names = {column: [getattr(record, column) for record in records] for column in RUN_NAME}
     grid = describe_grid(names) if unfinished else ""

@@ -1,4 +1,4 @@
-"""`imcbench submit`: checks one method's runs, and writes them as an entry to a leaderboard."""
+"""`imcbench submit`: checks one method's runs, and writes them as a submission to a leaderboard."""
 
 import secrets
 from collections.abc import Sequence
@@ -8,9 +8,11 @@ from pathlib import Path
 import tomli_w
 
 from imcbench.benchmark.commands.against import PublishedBoard, place_of
-from imcbench.benchmark.commands.recorded import RecordedRuns
+from imcbench.benchmark.commands.from_options import execution_of, grid_of
+from imcbench.benchmark.commands.replaying import Replayer
 from imcbench.benchmark.commands.tuning import TRIALS, planned_trials, winning_trial
 from imcbench.benchmark.commands.verifying import draw_sample, verify
+from imcbench.benchmark.engine.job import Execution
 from imcbench.benchmark.engine.options import resolve_options
 from imcbench.benchmark.engine.session import open_session
 from imcbench.benchmark.results import runs_file
@@ -27,7 +29,7 @@ ENTRIES = "entries"  # in a leaderboard's folder, with a folder per method
 
 @dataclass(frozen=True, kw_only=True)
 class Submission:
-    """What the entrant states. Where that is None, the runs in `folder` say it."""
+    """What the submitter states. Where that is None, the runs in `folder` say it."""
 
     folder: Path
     method: str | None
@@ -52,11 +54,20 @@ def submit(asked: Submission) -> list[Path]:
         raise InputError(f"The labels of {spec} were made outside imcbench, so cannot be verified.")
     method = find_method(spec)
     if "@" in method.name:
-        raise InputError(f"{method.name} is a variant. An entry is a method under its own preset.")
+        raise InputError(
+            f"{method.name} is a variant. A submission is a method under its own preset."
+        )
     if any(row.method == method.name and not row.run_by for row in board.records):
         raise InputError(f"{board.name} has {method.name} already.")
     own = [row for row in own if row.method == method.name]
-    planned = _planned(own, spec, board, asked)
+    presets = {row.preset for row in board.records}
+    if len(presets) > 1:
+        presets &= {row.preset for row in own}
+    given = {"methods": [spec], "preset": asked.preset or _only(presets, "preset")}
+    options = resolve_options(board.complete({**given, "out": asked.folder}))
+    # The runs that a plain `imcbench run --against` would make now.
+    with open_session(grid_of(options), execution_of(options), None, own) as session:
+        planned = {place_of(row): row for row in session.records()}
     rows = _complete_rows(own, planned, board, method.name)
     print(f"ok  complete: {len(rows)} runs of {method.name}")
     board.rows_beside(rows)
@@ -64,19 +75,22 @@ def submit(asked: Submission) -> list[Path]:
     print(f"ok  the data and masks of {board.name}, the installed code, and its preset's setting")
     trials = _equal_trials(rows, method, spec, asked.folder)
     print(f"ok  {'tuned equally' if trials else 'not tuned, so there are no trials to check'}")
-    print(f"ok  {_verified(rows, spec, asked)} runs were fitted again, and agree")
+    replayer = Replayer(Execution(jobs=options.jobs), [method])
+    print(f"ok  {_verified(rows, replayer, asked.sample)} runs were fitted again, and agree")
     folder = asked.out / "leaderboards" / board.folder.resolve().name / ENTRIES
     return _write(folder / file_name(method.name), rows, trials, asked)
 
 
 def with_entries(folder: Path) -> list[RunRecord]:
-    """A leaderboard's own rows, and those of the entries that its folder has now."""
+    """A leaderboard's own rows, and those of the submissions that its folder has now."""
     entries = sorted((folder / ENTRIES).glob(f"*/{runs_file.NAME}"))
     own = [row for row in runs_file.read(folder) if not row.run_by]
     added = [row for path in entries for row in runs_file.read(path.parent)]
     methods = {row.method for row in own}
     if bad := next((row for row in added if not row.run_by or row.method in methods), None):
-        raise InputError(f"An entry's rows of {bad.method} were not written by `imcbench submit`.")
+        raise InputError(
+            f"A submission's rows of {bad.method} were not written by `imcbench submit`."
+        )
     return own + added
 
 
@@ -85,19 +99,6 @@ def _only(values: set[str], flag: str) -> str:
         found = ", ".join(sorted(values)) or "none"
         raise InputError(f"Choose with --{flag}: these runs have {found}.")
     return values.pop()
-
-
-def _planned(
-    rows: Sequence[RunRecord], spec: str, board: PublishedBoard, asked: Submission
-) -> dict[str, RunRecord]:
-    """The runs that a plain `imcbench run --against` would make now, by their place."""
-    presets = {row.preset for row in board.records}
-    if len(presets) > 1:
-        presets &= {row.preset for row in rows}
-    preset = asked.preset or _only(presets, "preset")
-    given = {"methods": [spec], "preset": preset, "out": asked.folder}
-    with open_session(resolve_options(board.complete(given)), rows) as session:
-        return {place_of(run.setup): session.record(run) for run in session.runs}
 
 
 def _complete_rows(
@@ -148,13 +149,12 @@ def _equal_trials(
     return trials
 
 
-def _verified(rows: Sequence[RunRecord], spec: str, asked: Submission) -> int:
-    recorded, names = RecordedRuns(asked.folder, {"methods": [spec]}), {row.name for row in rows}
-    runs = [run for run in recorded.runs if run.name in names]
-    sample = draw_sample(runs, asked.sample, secrets.randbelow(10**6))
+def _verified(rows: Sequence[RunRecord], replayer: Replayer, size: int) -> int:
+    runs = [row for row in rows if row.status == "ok" and not replayer.obstacle(row)]
+    sample = draw_sample(runs, size, secrets.randbelow(10**6))
     if not sample:
         raise InputError("No run finished, so there is nothing to verify.")
-    for found in verify(recorded, sample, None):
+    for found in verify(replayer, runs, sample, None):
         if found.verdict == "DIFFERS":
             scores = f"{found.metric} is {found.again:.4f}, and {found.recorded:.4f} was recorded"
             raise InputError(
@@ -166,7 +166,7 @@ def _verified(rows: Sequence[RunRecord], spec: str, asked: Submission) -> int:
 def _write(
     folder: Path, rows: Sequence[RunRecord], trials: Sequence[RunRecord], asked: Submission
 ) -> list[Path]:
-    """Commands and logs are left out, since they may name the entrant's own paths."""
+    """Commands and logs are left out, since they may name the submitter's own paths."""
     written = []
     for where, kept in {folder: rows, folder / TRIALS: trials}.items():
         if kept:

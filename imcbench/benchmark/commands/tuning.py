@@ -1,7 +1,6 @@
 """`imcbench.tune`: the same number of trials for every method, and the setting that wins."""
 
 import json
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,15 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from tabulate import tabulate
 
 from imcbench.benchmark.commands.board import Board
 from imcbench.benchmark.commands.dry_run import describe_plan
-from imcbench.benchmark.commands.lab import layered
+from imcbench.benchmark.commands.from_options import execution_of, grid_of
 from imcbench.benchmark.commands.running import execute, records_of
-from imcbench.benchmark.engine.cases import find_datasets
 from imcbench.benchmark.engine.command_line import flags_of
-from imcbench.benchmark.engine.grid import check_owners
+from imcbench.benchmark.engine.grid import Grid, MethodSetting
 from imcbench.benchmark.engine.options import Options, resolve_options
 from imcbench.benchmark.engine.session import open_session
 from imcbench.benchmark.results.display_names import describe_params
@@ -30,10 +27,10 @@ from imcbench.methods.search import checked_space, trial_settings
 from imcbench.methods.tunings import FILE, Tuning, add_tunings, read_tunings
 from imcbench.plugin import registry
 from imcbench.plugin.records import Method, Params, Suite
+from imcbench.text import plain_table
 
 EQUAL_TRIALS, MAX_TRIALS = 16, 1000
 TRIALS = "trials"  # the folder of their runs
-_TRIAL = r"^(?P<name>.*)@trial(?P<trial>\d+)(?:@auto)?$"
 
 
 def tune(
@@ -56,30 +53,27 @@ def tune(
         [['knn-kmeans@trial1', '{"front": "none"}'], ['knn-kmeans@trial2', '{"front": "pca"}']]
     """
     asked = _resolved(options, trials)
+    grid, board = _trials(asked, trials), Board(asked.out / TRIALS, has_pages=False)
     methods = find_methods(asked.methods)
-    settings = _all_settings(asked, methods, trials)
+    searched = [spec for spec, method in methods.items() if method.search is not None]
     untuned = [method.name for method in methods.values() if method.search is None]
     asked = replace(asked, params={n: v for n, v in asked.params.items() if n not in untuned})
-    grid = _grid(asked, methods, settings)
-    board = Board(grid.out, has_pages=False)
-    flags = flags_of(asked, methods=",".join(settings), preset=None, clusters=None)
+    flags = flags_of(asked, methods=",".join(searched), preset=None, clusters=None)
     command = shlex.join(["imcbench", "tune", *flags, "--trials", str(trials)])
-    with open_session(grid, board.records) as session:
+    with open_session(grid, execution_of(asked), board.folder, board.records) as session:
         if unlabelled := [run.setup.dataset for run in session.runs if run.reference]:
             raise InputError(f"Tuning needs labels, and {unlabelled[0]} has none.")
         if dry_run:
             if not quiet:
-                print(
-                    describe_plan(session, label=lambda trial: re.sub(_TRIAL, r"\g<name>", trial))
-                )
+                print(describe_plan(session))
             return to_frame(records_of(session, command))
         runs = to_frame(execute(session, board, command))
     board.announce_changes()
     if asked.shard[1] > 1:
         summary = "When all shards are done, run this command without --shard to choose settings."
     else:
-        by_name = {methods[spec].name: each for spec, each in settings.items()}
-        summary = _choose(runs, by_name, asked) + (
+        names = runs["method"].map({run.setup.method: run.job.method.name for run in session.runs})
+        summary = _choose(runs, names, grid.methods, asked.out) + (
             f"\nWithout a search space, so run as they are: {', '.join(untuned)}." * bool(untuned)
         )
     if not quiet:
@@ -90,17 +84,13 @@ def tune(
 def planned_trials(spec: str, out: Path) -> list[RunRecord]:
     """The runs that `imcbench tune` makes of one method when no other flag is given."""
     asked = _resolved({"methods": [spec], "out": out}, EQUAL_TRIALS)
-    methods = find_methods(asked.methods)
-    with open_session(
-        _grid(asked, methods, _all_settings(asked, methods, EQUAL_TRIALS))
-    ) as session:
-        return list(map(session.record, session.runs))
+    with open_session(_trials(asked, EQUAL_TRIALS), execution_of(asked), None) as session:
+        return session.records()
 
 
 def winning_trial(trials: Sequence[RunRecord]) -> str:
     """The `common_params` of the best among one method's trials, or nothing if none has a score."""
     runs = to_frame(trials)
-    runs["trial"] = runs["method"].str.extract(_TRIAL)["trial"].astype(int)
     if (ranks := mean_ranks(runs)).empty:
         return ""
     return str(runs["common_params"][runs["trial"] == _best(ranks)].iloc[0])
@@ -137,21 +127,23 @@ def _resolved(given: Params, trials: int) -> Options:
     return options
 
 
-def _all_settings(
-    asked: Options, methods: dict[str, Method], trials: int
-) -> dict[str, list[dict[str, Any]]]:
-    check_owners(asked, [*methods.values(), *find_datasets(asked).values()])
-    if not (searched := {s: m for s, m in methods.items() if m.search is not None}):
+def _trials(asked: Options, trials: int) -> Grid:
+    grid = grid_of(asked)
+    if not (searched := [method for method in grid.methods if method.record.search is not None]):
         raise InputError(
             "None of these methods has a search space. Give its record or its class "
             'one, such as search = {"alpha": [0.1, 1, 10]}.'
         )
-    return {spec: _settings(method, asked, trials) for spec, method in searched.items()}
+    numbered = (
+        method.as_trial(number, setting)
+        for method in searched
+        for number, setting in enumerate(_settings(method.record, method.params, trials), 1)
+    )
+    return replace(grid, methods=list(numbered))
 
 
-def _settings(method: Method, options: Options, trials: int) -> list[dict[str, Any]]:
+def _settings(method: Method, given: Params, trials: int) -> list[dict[str, Any]]:
     """What the user gave holds in every trial, and is not searched."""
-    given = options.params_of(method.name)
     space = checked_space(method)
     for name, values in space.items():
         for value in values:
@@ -162,45 +154,30 @@ def _settings(method: Method, options: Options, trials: int) -> list[dict[str, A
                 raise InputError(f"Mend the search space of {method.name}. {error}") from error
     free = replace(method, search={name: space[name] for name in space if name not in given})
     settings = trial_settings(free, {**preset_params(method, "fast"), **given}, trials)
-    distinct = {repr(sorted((each | given).items())): each | given for each in settings}
-    return list(distinct.values())
+    complete = ({**setting, **given} for setting in settings)
+    return list({repr(sorted(setting.items())): setting for setting in complete}.values())
 
 
-def _grid(
-    asked: Options, methods: dict[str, Method], settings: dict[str, list[dict[str, Any]]]
-) -> Options:
-    """One grid with a variant per trial, in the folder `trials`."""
-    variants = {
-        f"{spec}@trial{number}": (f"{methods[spec].name}@trial{number}", setting)
-        for spec in settings
-        for number, setting in enumerate(settings[spec], 1)
-    }
-    trials = {"methods": list(variants), "params": dict(variants.values())}
-    return resolve_options(
-        layered({**asked.given, "params": asked.params}, trials) | {"out": asked.out / TRIALS}
-    )
-
-
-def _choose(runs: pd.DataFrame, settings: dict[str, list[dict[str, Any]]], asked: Options) -> str:
-    """Write each method's winner, and return a table of them."""
-    names = runs["method"].str.extract(_TRIAL)
+def _choose(
+    runs: pd.DataFrame, names: pd.Series, trials: Sequence[MethodSetting], out: Path
+) -> str:
+    """Write each method's winner, and return a table of them. `names` has each run's method."""
     tunings, rows = {}, []
-    for name, own in runs.assign(trial=names["trial"].astype(int)).groupby(names["name"]):
-        tried, broken = settings[str(name)], own["status"].isin(BROKEN).sum()
+    for name, own in runs.groupby(names):
+        tried = [dict(trial.params) for trial in trials if trial.record.name == name]
+        counts = len(tried), own["status"].isin(BROKEN).sum()
         if (ranks := mean_ranks(own)).empty:
-            rows.append([name, len(tried), broken, "", "", "", f"none: {own['message'].iloc[0]}"])
+            rows.append([name, f"none: {own['message'].iloc[0]}", *counts, "", "", ""])
             continue
         best = _best(ranks)
         datasets = sorted(own.loc[own["status"] == "ok", "dataset"].unique())
         tunings[str(name)] = Tuning(best, len(tried), datasets, tried[best - 1])
         setting = describe_params(json.dumps(tried[best - 1]))
-        rows.append(
-            [name, len(tried), broken, best, f"{ranks[best]:.2f}", f"{ranks[1]:.2f}", setting]
-        )
-    header = ["Method", "Trials", "Broken runs", "Best", "Mean rank", "Default's", "Setting"]
-    table = tabulate(rows, header, disable_numparse=True)
+        rows.append([name, setting, *counts, best, f"{ranks[best]:.2f}", f"{ranks[1]:.2f}"])
+    header = ["Method", "Setting", "Trials", "Broken runs", "Best", "Mean rank", "Default's"]
+    table = plain_table(header, rows, left=2)
     if not tunings:
         return f"{table}\n\nNo trial has a score, so nothing was chosen."
-    add_tunings(asked.out, tunings)
-    command = shlex.join(["imcbench", "run", "--preset", "tuned", "--out", str(asked.out)])
-    return f"{table}\n\nWrote {asked.out / FILE}. Use it with: {command}"
+    add_tunings(out, tunings)
+    command = shlex.join(["imcbench", "run", "--preset", "tuned", "--out", str(out)])
+    return f"{table}\n\nWrote {out / FILE}. Use it with: {command}"

@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
+from pathlib import Path
 
-from imcbench.benchmark.commands.recorded import RecordedRuns, different_input
+from imcbench.benchmark.commands.replaying import Replayer, different_input
 from imcbench.benchmark.engine import machine
-from imcbench.benchmark.engine.options import resolve_options
-from imcbench.benchmark.engine.session import open_session
 from imcbench.benchmark.results.merging import differences
 from imcbench.benchmark.results.schema import RunRecord
 from imcbench.plugin import registry
@@ -56,32 +55,38 @@ def draw_sample(runs: Sequence[RunRecord], size: int, draw: int) -> list[RunReco
 
 
 def verify(
-    board: RecordedRuns, sample: Sequence[RunRecord], tolerance: float | None
+    replayer: Replayer,
+    finished: Sequence[RunRecord],
+    sample: Sequence[RunRecord],
+    tolerance: float | None,
 ) -> Iterator[Comparison]:
-    """For each rerun the metric that came off worst, and the mean of a cell if that differs."""
+    """For each rerun the metric that came off worst, and the mean of a cell if that differs.
+
+    Runs from other hardware are judged with further seeds of their cell, taken from `finished`.
+    """
     cells: dict[tuple[object, ...], list[RunRecord]] = {}
     for run in sample:
         cells.setdefault(_cell(run), []).append(run)
     for cell, runs in cells.items():
         if tolerance is None and not all(map(_ran_on_same_hardware, runs)):
-            others = [run for run in board.runs if _cell(run) == cell and run not in runs]
+            others = [run for run in finished if _cell(run) == cell and run not in runs]
             runs = sorted(runs + others[: max(0, SEEDS - len(runs))], key=lambda run: run.seed)
-        yield from _verify_cell(board, runs, tolerance)
+        yield from _verify_cell(replayer, runs, tolerance)
 
 
 def _verify_cell(
-    board: RecordedRuns, runs: list[RunRecord], tolerance: float | None
+    replayer: Replayer, runs: list[RunRecord], tolerance: float | None
 ) -> list[Comparison]:
     """Rerun more seeds as long as a score is off and they could widen its tolerance."""
     seeds = [run.seed for run in runs]
+    cell = replace(runs[0], scores={n: s for run in runs for n, s in run.scores.items()})
     can_draw_more = runs[0].masking in registry.records(Masking)
     with tempfile.TemporaryDirectory() as out:  # so that no earlier result can answer
         for n_seeds in 0, SEEDS, MOST_SEEDS:
             seeds += islice((s for s in count() if s not in seeds), max(0, n_seeds - len(seeds)))
-            options = board.options_for(*runs) | {"seeds": seeds, "out": out}
-            with open_session(resolve_options(options, replays=True)) as session:
+            with replayer.replay(cell, seeds, Path(out)) as session:
                 session.execute()
-                reruns = {run.setup.seed: session.record(run) for run in session.runs}
+                reruns = {row.seed: row for row in session.records()}
             found = list(_compare(runs, reruns, tolerance))
             is_open = any(c.verdict == "DIFFERS" and c.tolerance for c in found)
             if not (is_open and can_draw_more and tolerance is None):

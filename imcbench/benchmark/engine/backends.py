@@ -12,9 +12,8 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from imcbench.benchmark.engine.grid import Run
-from imcbench.benchmark.engine.job import Limits, Result
+from imcbench.benchmark.engine.job import Execution, Limits, Result
 from imcbench.benchmark.engine.meter import Meter
-from imcbench.benchmark.engine.options import Options
 from imcbench.benchmark.engine.protocol import run_job, seeded
 from imcbench.benchmark.engine.workers.pool import WorkerPool, gpus
 from imcbench.benchmark.engine.workers.run_queue import RunQueue
@@ -27,18 +26,17 @@ JOBS_PER_GPU = 4  # each holds a CUDA context of 300 to 500 MB
 Results = Generator[tuple[Run, Result], None, None]
 
 
-def results_of(runs: Sequence[Run], options: Options) -> Results:
+def results_of(runs: Sequence[Run], execution: Execution) -> Results:
     """Yields each run as it finishes. Closing the generator ends the fits that are under way."""
-    limits = Limits(options.timeout, options.memory, options.device, options.cpu_limit)
-    if options.debug:
+    if execution.debug:
         return _in_this_process(runs)
-    if not options.scheduler:
-        return _in_workers(runs, limits, options)
+    if not execution.scheduler:
+        return _in_workers(runs, execution)
     if not find_spec("distributed"):
         raise InputError("--scheduler needs Dask: install imcbench with its extra `dask`.")
     from imcbench.benchmark.engine.dask_backend import run_on_dask
 
-    return run_on_dask(runs, limits, options.scheduler)
+    return run_on_dask(runs, execution.limits, execution.scheduler)
 
 
 def fit_here(run: Run) -> tuple[Any, Result]:
@@ -69,12 +67,12 @@ def _in_this_process(runs: Sequence[Run]) -> Results:
         yield run, result
 
 
-def _in_workers(runs: Sequence[Run], limits: Limits, options: Options) -> Results:
+def _in_workers(runs: Sequence[Run], execution: Execution) -> Results:
     """Threads only supervise the workers, so no fault of a method reaches them."""
-    gpu_jobs = options.jobs if "jobs" in options.given else JOBS_PER_GPU * max(1, len(gpus()))
-    for kind, jobs in ("cpu", options.jobs), ("cuda", min(options.jobs, gpu_jobs)):
+    gpu_jobs = execution.gpu_jobs or JOBS_PER_GPU * max(1, len(gpus()))
+    for kind, jobs in ("cpu", execution.jobs), ("cuda", min(execution.jobs, gpu_jobs)):
         if share := [run for run in runs if run.job.device_kind == kind]:
-            yield from _in_pool(share, limits, min(jobs, len(share)))
+            yield from _in_pool(share, execution.limits, min(jobs, len(share)))
 
 
 def _in_pool(runs: Sequence[Run], limits: Limits, jobs: int) -> Results:

@@ -1,25 +1,59 @@
 """Cases: each dataset under each of its masks, which every method then meets."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from imcbench.benchmark.engine.disk_cache import DiskCache
 from imcbench.benchmark.engine.hashes import canonical, data_hash, mask_hash
-from imcbench.benchmark.engine.mask_exports import masks_in_file
-from imcbench.benchmark.engine.options import Options
+from imcbench.benchmark.engine.mask_exports import MaskFile
 from imcbench.benchmark.results.schema import Setup
 from imcbench.data.container import MultiViewData
-from imcbench.data.masks import Mask, as_mask, check_masking, draw, erase, missing_shares
+from imcbench.data.masks import Mask, check_masking, draw, erase, missing_shares
 from imcbench.data.views import Array, Views
 from imcbench.errors import InputError, NotApplicable
-from imcbench.loading.datasets import READER, find_dataset, load_record
+from imcbench.loading.datasets import load_record
 from imcbench.loading.download import Unavailable
 from imcbench.methods.fitting import gaps_in, numbered
-from imcbench.plugin import registry
-from imcbench.plugin.records import Dataset, Masking
+from imcbench.plugin.records import Dataset, Masking, Params
+
+
+@dataclass(frozen=True)
+class DrawnMasks:
+    """A mask for each rate and seed."""
+
+    masking: Masking
+    params: dict[str, Any]
+    rates: Sequence[float]
+    seeds: Sequence[int]
+
+    def setups(self, setup: Setup) -> list[Setup]:
+        setup = replace(setup, masking=self.masking.name, masking_params=canonical(self.params))
+        return [replace(setup, rate=rate, seed=seed) for rate in self.rates for seed in self.seeds]
+
+    def each(self, data: MultiViewData, setup: Setup) -> Iterator[tuple[Setup, Callable[[], Mask]]]:
+        for named in self.setups(setup):
+            yield (
+                named,
+                partial(draw, data.views, self.masking, named.rate, named.seed, self.params),
+            )
+
+
+@dataclass(frozen=True)
+class DatasetSetting:
+    """A dataset and what to hide of it. An `optional` one that cannot be had is skipped."""
+
+    record: Dataset
+    params: Params
+    masks: DrawnMasks | MaskFile
+    n_clusters: int | None = None  # by default, that of its classes
+    optional: bool = False
+
+    def load(self) -> MultiViewData:
+        return load_record(self.record, **self.params)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,40 +95,23 @@ class Case:
         return self.data.classes() if self.data and self.data.classes else None
 
 
-def find_datasets(options: Options) -> dict[str, Dataset]:
-    """The records of the grid's datasets, by what the user wrote."""
-    datasets = {spec: find_dataset(spec) for spec in options.datasets}
-    names = [record.name for record in datasets.values()]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"Two datasets would be called {twice[0]!r}. Rename one file or folder.")
-    if options.reading and all(record.target != READER for record in datasets.values()):
-        raise InputError(f"Options for reading files need a path in --datasets: {options.reading}.")
-    if options.masks and len(datasets) > 1:
-        raise InputError("--masks belongs to one dataset. Name it with --datasets.")
-    return datasets
-
-
-def cases_of(dataset: Dataset, options: Options, cache: DiskCache) -> Iterator[Case]:
-    """Load one dataset and draw its masks."""
-    masking = registry.find(Masking, options.masking)
-    masking_params = options.params_of(masking.name, dataset.name)
-    check_masking(masking, options.rates, masking_params)
-    params = options.params_of(dataset.name, dataset.name)
-    params = {**options.reading, **params} if dataset.target == READER else params
-    setup = Setup(
-        dataset=dataset.name,
-        dataset_params=canonical(params),
-        masking=masking.name,
-        masking_params=canonical(masking_params),
-    )
-    draws = [(rate, seed) for rate in options.rates for seed in options.seeds]
+def cases_of(dataset: DatasetSetting, cache: DiskCache) -> Iterator[Case]:
+    """Load one dataset and make its masks."""
+    name, masks = dataset.record.name, dataset.masks
+    setup = Setup(dataset=name, dataset_params=canonical(dataset.params))
+    if isinstance(masks, DrawnMasks):
+        check_masking(masks.masking, masks.rates, masks.params)
     try:
-        data = load_record(dataset, **params)
+        data = dataset.load()
     except Unavailable as error:
-        if "datasets" in options.given:
+        if not (dataset.optional and isinstance(masks, DrawnMasks)):
             raise
-        yield from (Case(replace(setup, rate=r, seed=s), skipped=str(error)) for r, s in draws)
+        yield from (Case(named, skipped=str(error)) for named in masks.setups(setup))
         return
+    if (n_clusters := dataset.n_clusters or data.n_classes) is None:
+        raise InputError(f"{name} has no labels, so give the number of clusters with --clusters.")
+    if n_clusters > data.n_samples:
+        raise InputError(f"--clusters must be at most {data.n_samples}, the size of {name}.")
     classes = None if data.labels is None else numbered(data.labels)
     cached = CachedDataset(
         n_samples=data.n_samples,
@@ -105,7 +122,7 @@ def cases_of(dataset: Dataset, options: Options, cache: DiskCache) -> Iterator[C
     setup = replace(
         setup,
         data_hash=data_hash(data.views, classes),
-        n_clusters=_n_clusters(data, dataset.name, options.clusters),
+        n_clusters=n_clusters,
         n_views=len(data.views),
         largest_class=None if classes is None else float(np.bincount(classes).max() / len(classes)),
         truth="own clusters" if classes is None else "labels",
@@ -117,13 +134,9 @@ def cases_of(dataset: Dataset, options: Options, cache: DiskCache) -> Iterator[C
         setup = replace(setup, mask_hash=mask_hash(mask), **_shares("missing", masked))
         return Case(setup, cached, cache.put(list(map(np.packbits, mask))), gaps_in(masked))
 
-    drawn = ((replace(setup, rate=rate, seed=seed), None) for rate, seed in draws)
-    for named, hidden in masks_in_file(options, data, setup) if options.masks else drawn:
+    for named, make_mask in masks.each(data, setup):
         try:
-            if hidden is None:
-                mask = draw(data.views, masking, named.rate, named.seed, masking_params)
-            else:
-                mask = as_mask(data.views, hidden, str(options.masks))
+            mask = make_mask()
         except NotApplicable as error:
             yield Case(named, skipped=str(error))
             continue
@@ -136,12 +149,3 @@ def cases_of(dataset: Dataset, options: Options, cache: DiskCache) -> Iterator[C
 
 def _shares(prefix: str, views: Views) -> dict[str, Any]:
     return {f"{prefix}_{of}": share for of, share in missing_shares(views).items()}
-
-
-def _n_clusters(data: MultiViewData, name: str, asked: int | str | None) -> int:
-    n_clusters = asked if isinstance(asked, int) else data.n_classes
-    if n_clusters is None:
-        raise InputError(f"{name} has no labels, so give the number of clusters with --clusters.")
-    if n_clusters > data.n_samples:
-        raise InputError(f"--clusters must be at most {data.n_samples}, the size of {name}.")
-    return n_clusters

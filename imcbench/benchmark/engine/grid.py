@@ -1,28 +1,23 @@
 """The grid of runs: every method on every case. All bad input is found here, before any fit."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import psutil
 
-from imcbench.benchmark.engine import suites
-from imcbench.benchmark.engine.cases import Case, cases_of, find_datasets
+from imcbench.benchmark.engine.cases import Case, DatasetSetting, cases_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
 from imcbench.benchmark.engine.hashes import canonical
-from imcbench.benchmark.engine.job import Job
+from imcbench.benchmark.engine.job import Execution, Job
 from imcbench.benchmark.engine.method_code import code_of
-from imcbench.benchmark.engine.options import Options, param_owners
 from imcbench.benchmark.engine.protocol import shown_views
 from imcbench.benchmark.engine.unfair import Unfairness
-from imcbench.benchmark.results import upgrade
 from imcbench.benchmark.results.schema import Setup
 from imcbench.data.views import Array
-from imcbench.errors import unknown
 from imcbench.methods.finding import (
     check_method_params,
     counts_clusters,
-    find_methods,
     import_method,
     preset_params,
     skip_reason,
@@ -32,9 +27,47 @@ from imcbench.methods.finding import (
 from imcbench.methods.fitting import needs_filling, picklable
 from imcbench.methods.hardware import choose_hardware
 from imcbench.methods.search import class_arguments
-from imcbench.methods.tunings import read_tunings, with_tuning
 from imcbench.plugin import registry
-from imcbench.plugin.records import Dataset, Masking, Method
+from imcbench.plugin.records import Dataset, Method, Params
+
+
+@dataclass(frozen=True)
+class MethodSetting:
+    """A method with its preset, and the `params` that come on top of that.
+
+    Attributes:
+        by_dataset: by a dataset's name, what stands there in the place of `params`.
+        may_count_clusters: if it can find their number itself, that is withheld.
+        trial: its number among several settings of one method, from 1.
+    """
+
+    record: Method
+    preset: str
+    params: Params
+    by_dataset: Mapping[str, Params] = field(default_factory=dict)
+    precision: str = "auto"
+    may_count_clusters: bool = False
+    trial: int | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.record.name}@trial{self.trial}" if self.trial else self.record.name
+
+    def as_trial(self, number: int, params: Params) -> "MethodSetting":
+        """These parameters come on top of all others."""
+        by_dataset = {name: {**own, **params} for name, own in self.by_dataset.items()}
+        return replace(self, params={**self.params, **params}, by_dataset=by_dataset, trial=number)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """What to run and score. With `strict_skips`, only the number of views excuses a skip."""
+
+    methods: Sequence[MethodSetting]
+    datasets: Sequence[DatasetSetting]
+    metrics: Sequence[str]
+    shard: tuple[int, int] = 0, 1
+    strict_skips: bool = False
 
 
 @dataclass(kw_only=True, eq=False)
@@ -68,67 +101,37 @@ class _MethodConfig:
 
 
 def plan(
-    options: Options,
-    data: DiskCache,
-    precisions: Mapping[str, str],
-    trace: tuple[str, ...] = (),
-    outputs: tuple[str, ...] = (),
-    unfairness: Unfairness | None = None,
+    grid: Grid,
+    execution: Execution,
+    cache: DiskCache,
+    precisions: Mapping[tuple[str, str], str],
+    unfairness: Unfairness | None,
+    **asked: tuple[str, ...],
 ) -> list[Run]:
     """This shard's runs, cheap methods first.
 
-    `precisions` say by method what `auto` stands for. `trace` and `outputs` go to each `Job`.
+    `precisions` say by method and preset what `auto` stands for. `asked` goes to each `Job`.
     """
-    methods, datasets = _methods(options), find_datasets(options).values()
-    registry.find(Masking, options.masking)
-    check_owners(options, [*methods, *datasets])
-    if options.device.startswith("cuda") and not options.scheduler:
-        choose_hardware(options.device)
+    limits, names = execution.limits, [dataset.record.name for dataset in grid.datasets]
+    if limits.device.startswith("cuda") and not execution.scheduler:
+        choose_hardware(limits.device)
     configs = [
-        _configs(method, datasets, options, precisions)
-        for method in sorted(methods, key=lambda method: (method.cost, method.name))
+        _configs(method, names, execution, precisions)
+        for method in sorted(grid.methods, key=lambda method: (method.record.cost, method.name))
     ]
-    cases = [case for dataset in datasets for case in cases_of(dataset, options, data)]
+    cases = [case for dataset in grid.datasets for case in cases_of(dataset, cache)]
     if unfairness:
-        cases = [unfairness.applied(case, data) for case in cases]
-    memory = options.memory or (
-        float("inf") if options.scheduler else psutil.virtual_memory().total
-    )
+        cases = [unfairness.applied(case, cache) for case in cases]
+    memory = float("inf") if execution.scheduler else psutil.virtual_memory().total
     # Method by method, so that every shard gets its share of the costly ones.
     pairs = [(by_dataset[case.setup.dataset], case) for by_dataset in configs for case in cases]
-    index, count = options.shard
+    index, count = grid.shard
     runs = []
     for config, case in pairs[index::count]:
-        runs.append(run := _run(config, case, memory, trace=trace, outputs=outputs))
-        if options.suite.strict_skips and run.skipped and not case.skipped:
+        runs.append(run := _run(config, case, limits.memory or memory, **asked))
+        if grid.strict_skips and run.skipped and not case.skipped:
             run.loses = not wrong_view_count(config.method, case.setup.n_views or 0)
     return runs
-
-
-def check_owners(options: Options, records: Iterable[Method | Dataset]) -> None:
-    """Every parameter must reach something, or it would be silently ignored."""
-    here = {options.masking}.union(*(param_owners(record.name) for record in records))
-    if strays := options.params.keys() - here:
-        raise unknown("name in --param:", min(strays), here)
-    # Flags may narrow a suite, so its parameters need only name something that exists.
-    known = here.union(*(registry.records(kind) for kind in (Method, Dataset, Masking)))
-    suite, narrowed = options.suite, options.given.keys() & {"methods", "datasets"}
-    named = {*suite.params, *suite.dataset_params}.union(*suite.dataset_params.values())
-    if suites.is_file(options.given.get("suite")) and not narrowed and named - known:
-        raise unknown(f"name in the parameters of suite {suite.name}:", min(named - known), known)
-
-
-def _methods(options: Options) -> list[Method]:
-    methods = list(find_methods(options.methods).values())
-    if options.replays:
-        return [replace(method, presets={options.preset: {}}) for method in methods]
-    if options.preset != "tuned":
-        return methods
-    tunings = {
-        name: replace(tuning, params=upgrade.method_params(name, tuning.params))
-        for name, tuning in read_tunings(options.out).items()
-    }
-    return [with_tuning(method, tunings) for method in methods]
 
 
 def _origin(dataset: str) -> str:
@@ -138,37 +141,43 @@ def _origin(dataset: str) -> str:
 
 
 def _configs(
-    method: Method, datasets: Iterable[Dataset], options: Options, precisions: Mapping[str, str]
+    setting: MethodSetting,
+    datasets: Sequence[str],
+    execution: Execution,
+    precisions: Mapping[tuple[str, str], str],
 ) -> dict[str, _MethodConfig]:
-    code, name, preset = code_of(method.target), method.name, preset_params(method, options.preset)
-    withheld = {}
-    if options.clusters == "auto" and counts_clusters(import_method(method.target)):
+    method, name, withheld = setting.record, setting.name, {}
+    code, preset = code_of(method.target), preset_params(method, setting.preset)
+    if setting.may_count_clusters and counts_clusters(import_method(method.target)):
         name, withheld = f"{name}@auto", {"n_clusters": None}
+    base = split_variant(name)[0]
+    earlier = precisions.get((name, setting.preset)) or precisions.get((base, setting.preset))
 
     configs, checked = {}, []
-    for dataset in (record.name for record in datasets):
-        given = options.params_of(method.name, dataset) | withheld
+    for dataset in datasets:
+        given = {**setting.by_dataset.get(dataset, setting.params), **withheld}
         if (given or preset) and given not in checked:
-            check_method_params(method, options.preset, given)
+            check_method_params(method, setting.preset, given)
             checked.append(given)
         params, device, precision = {**preset, **given}, None, "native"
         columns = {
             "method": name,
-            "base_method": split_variant(name)[0],
-            "preset": options.preset,
+            "base_method": base,
+            "preset": setting.preset,
+            "trial": setting.trial,
             "params": canonical(params),
-            "common_params": canonical({**preset, **options.params_of(method.name), **withheld}),
+            "common_params": canonical({**preset, **setting.params, **withheld}),
             "source_hash": code.source_hash,
             "text_hash": code.text_hash,
             "tuned": _origin(dataset) in map(_origin, method.tuned_on),
-            "untuned": "tuned" not in method.presets if options.preset == "tuned" else None,
+            "untuned": "tuned" not in method.presets if setting.preset == "tuned" else None,
         }
         if method.accelerated:
-            device = params.pop("device", options.device)
-            precision = params.get("precision", options.precision)
+            device = params.pop("device", execution.limits.device)
+            precision = params.get("precision", setting.precision)
             if precision == "auto":
-                precision = precisions.get(name) or precisions.get(split_variant(name)[0], "auto")
-            if not options.scheduler:
+                precision = earlier or "auto"
+            if not execution.scheduler:
                 device, precision = choose_hardware(device, precision)
             elif precision == "auto":  # only Dask's workers know their hardware, and must agree
                 precision = "float32"

@@ -60,6 +60,18 @@ class Limits:
     cpu_limit: float | None = None
 
 
+@dataclass(frozen=True)
+class Execution:
+    """How fits are run. `gpu_jobs` is None for as many as the GPUs can hold, up to `jobs`."""
+
+    limits: Limits = Limits()
+    jobs: int = 1
+    gpu_jobs: int | None = None
+    scheduler: str | None = None
+    debug: bool = False
+    refit: bool = False
+
+
 @dataclass
 class Result:
     """What a job gave. The store keeps it, with labels and arrays in the dataset's row order."""

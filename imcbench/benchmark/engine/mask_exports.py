@@ -1,15 +1,15 @@
 """Masks in files: the benchmark's own exports, and the folds that papers publish."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from imcbench.benchmark.engine.hashes import canonical, mask_hash
-from imcbench.benchmark.engine.options import Options
 from imcbench.benchmark.results import upgrade
 from imcbench.benchmark.results.schema import FORMAT, Setup
 from imcbench.data.container import MultiViewData
@@ -68,26 +68,33 @@ def origin_of(path: str | Path) -> Origin | None:
         raise InputError(f"In {path}, the variable {_ORIGIN!r} is damaged: {error}") from error
 
 
-def masks_in_file(
-    options: Options, data: MultiViewData, setup: Setup
-) -> Iterator[tuple[Setup, list[Array]]]:
-    """For each seed, the setup under its mask, and the flags of what to hide."""
-    path = Path(str(options.masks))
-    if origin := origin_of(path):
-        folds = dict(zip(origin.seeds, _exported(path, origin, data, setup.data_hash), strict=True))
-        masking, params, rate = origin.masking, origin.masking_params, origin.rate
-    else:
-        folds = dict(enumerate(read_masks(path, data, options.mask_variable)))
-        masking, params, rate = f"file:{path.stem}", {}, _share_hidden(list(folds.values()))
-    seeds = options.seeds if "seeds" in options.given else list(folds)
-    if not origin and "seeds" not in options.given:
-        seeds = seeds[: len(options.seeds)]
-    if absent := set(seeds) - folds.keys():
-        raise InputError(
-            f"{path} has masks for the seeds {list(folds)}, and none for {min(absent)}."
-        )
-    setup = replace(setup, masking=masking, masking_params=canonical(params), rate=rate)
-    yield from ((replace(setup, seed=seed), folds[seed]) for seed in seeds)
+@dataclass(frozen=True)
+class MaskFile:
+    """Without `seeds`, an export gives all its masks, and another file at most `count`."""
+
+    path: Path
+    variable: str | None
+    seeds: Sequence[int] | None
+    count: int
+
+    def each(self, data: MultiViewData, setup: Setup) -> Iterator[tuple[Setup, Callable[[], Mask]]]:
+        """For each seed, the setup under its mask, and the function that makes the mask."""
+        path = self.path
+        if origin := origin_of(path):
+            exported = _exported(path, origin, data, setup.data_hash)
+            folds = dict(zip(origin.seeds, exported, strict=True))
+            masking, params, rate = origin.masking, origin.masking_params, origin.rate
+        else:
+            folds = dict(enumerate(read_masks(path, data, self.variable)))
+            masking, params, rate = f"file:{path.stem}", {}, _share_hidden(list(folds.values()))
+        seeds = self.seeds or list(folds)[: None if origin else self.count]
+        if absent := set(seeds) - folds.keys():
+            raise InputError(
+                f"{path} has masks for the seeds {list(folds)}, and none for {min(absent)}."
+            )
+        setup = replace(setup, masking=masking, masking_params=canonical(params), rate=rate)
+        for seed in seeds:
+            yield replace(setup, seed=seed), partial(as_mask, data.views, folds[seed], str(path))
 
 
 def _exported(path: Path, origin: Origin, data: MultiViewData, data_hash: str) -> list[Mask]:

@@ -25,13 +25,9 @@ def _flag(
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Checked options. `given` holds those that the user named, as they were written.
-
-    A grid that `replays` recorded runs takes no value from a preset, which may have changed since.
-    """
+    """Checked options. `given` holds those that the user named, as they were written."""
 
     given: Params
-    replays: bool = False
     suite: Suite = _flag("NAME|FILE.toml", "defaults for the other flags", find_suite)
     methods: list[str] = _flag(
         "A,B",
@@ -114,7 +110,7 @@ def param_owners(name: str) -> list[str]:
     return list(accumulate(name.split("@"), "{}@{}".format))
 
 
-def resolve_options(given: Params, replays: bool = False) -> Options:
+def resolve_options(given: Params) -> Options:
     """Check what was given, and complete it from the suite and then from the default suite."""
     if strays := given.keys() - FLAGS.keys():
         raise unknown("option", min(strays), FLAGS)
@@ -124,7 +120,7 @@ def resolve_options(given: Params, replays: bool = False) -> Options:
     for suite in values.setdefault("suite", default), default:
         named = FLAGS.keys() & vars(suite).keys() - values.keys() - {"params"}
         values |= parse_options({n: v for n in named if (v := getattr(suite, n)) is not None})
-    options = Options(given=given, replays=replays, **values)
+    options = Options(given=given, **values)
     if options.preset not in PRESETS:
         raise unknown("preset", options.preset, PRESETS)
     check_hardware(options.device, options.precision)

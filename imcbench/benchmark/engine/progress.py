@@ -10,8 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from imcbench.benchmark.engine.grid import Run
-from imcbench.benchmark.engine.job import Result
-from imcbench.benchmark.engine.options import Options
+from imcbench.benchmark.engine.job import Execution, Result
 from imcbench.benchmark.results.schema import RunRecord, Setup
 
 LOG_EVERY_SECONDS = 15
@@ -40,7 +39,7 @@ def duration(seconds: float) -> str:
 
 @contextmanager
 def progress_bar(
-    runs: Sequence[Run], forecast: Forecast, options: Options
+    runs: Sequence[Run], forecast: Forecast, execution: Execution
 ) -> Iterator[Callable[[Run, Result], None]]:
     """Gives a function to call with each finished run. A log file gets a line now and then."""
     waiting = Counter((run.setup.method, run.setup.dataset, run.cost) for run in runs)
@@ -49,7 +48,7 @@ def progress_bar(
 
     def remaining() -> str:
         seconds = sum(forecast.seconds(*kind) * count for kind, count in waiting.items())
-        jobs = fitted / (time.monotonic() - started) if options.scheduler else options.jobs
+        jobs = fitted / (time.monotonic() - started) if execution.scheduler else execution.jobs
         return f"about {duration(seconds / max(1, min(jobs, waiting.total())))} remaining"
 
     def advance(run: Run, result: Result) -> None:
@@ -63,6 +62,6 @@ def progress_bar(
             logged = time.monotonic()
 
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}"
-    with Progress(*columns, console=console, refresh_per_second=2, disable=options.debug) as bar:
+    with Progress(*columns, console=console, refresh_per_second=2, disable=execution.debug) as bar:
         task = bar.add_task(remaining(), total=len(runs))
         yield advance

@@ -10,11 +10,10 @@ from pathlib import Path
 
 from imcbench.benchmark.engine.backends import results_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
-from imcbench.benchmark.engine.grid import Run, plan
+from imcbench.benchmark.engine.grid import Grid, Run, plan
 from imcbench.benchmark.engine.hashes import canonical, digest
-from imcbench.benchmark.engine.job import Result
+from imcbench.benchmark.engine.job import Execution, Result
 from imcbench.benchmark.engine.machine import describe_versions
-from imcbench.benchmark.engine.options import Options
 from imcbench.benchmark.engine.progress import Forecast, progress_bar
 from imcbench.benchmark.engine.scoring import Scorer
 from imcbench.benchmark.engine.store import Store
@@ -28,7 +27,9 @@ _AS_IN_RESULT += ["device", "processor"]
 
 @contextmanager
 def open_session(
-    options: Options,
+    grid: Grid,
+    execution: Execution,
+    out: Path | None,
     earlier: Sequence[RunRecord] = (),
     published: Sequence[RunRecord] = (),
     keep: str = "",
@@ -37,6 +38,7 @@ def open_session(
     """Plan a grid. Nothing is written until `execute`.
 
     Args:
+        out: the folder of the store, or None to keep no result.
         earlier: the rows of the folder's runs.csv, which are reused like stored results.
         published: rows that the runs will be compared with.
         keep: what a study needs of each fit, as for `Lab.traces`.
@@ -44,17 +46,17 @@ def open_session(
     """
     if sys.platform == "win32":
         raise InputError("imcbench cannot run a benchmark on Windows itself. Use WSL.")
-    scorer = Scorer(options.metrics)
+    scorer = Scorer(grid.metrics)
     # A method goes on in the precision of its rows, whatever `auto` would choose on this machine.
-    rows = (row for row in [*published, *earlier] if row.preset == options.preset)
-    precisions = {row.method: row.precision for row in rows if row.precision not in ("", "native")}
+    rows = (row for row in [*published, *earlier] if row.precision not in ("", "native"))
+    precisions = {(row.method, row.preset): row.precision for row in rows}
     trace = (keep,) if keep in ("snapshots", "embeddings") else ()
     outputs = tuple({*scorer.outputs, keep} & {"embedding", "recovered"})
     with closing(DiskCache()) as cache, tempfile.TemporaryDirectory() as scratch:
-        runs = plan(options, cache, precisions, trace, outputs, unfairness)
+        runs = plan(grid, execution, cache, precisions, unfairness, trace=trace, outputs=outputs)
         # A debugger may have changed a fit, so its result is not kept for later.
-        store = Store(Path(scratch) if options.debug else options.out)
-        yield Session(options, runs, scorer, store, earlier)
+        store = Store(out if out and not execution.debug else Path(scratch))
+        yield Session(execution, runs, scorer, store, earlier)
 
 
 class Session:
@@ -62,13 +64,13 @@ class Session:
 
     def __init__(
         self,
-        options: Options,
+        execution: Execution,
         runs: list[Run],
         scorer: Scorer,
         store: Store,
         earlier: Sequence[RunRecord],
     ) -> None:
-        self.options, self.runs, self.scorer, self.store = options, runs, scorer, store
+        self.execution, self.runs, self.scorer, self.store = execution, runs, scorer, store
         self.forecast = Forecast(earlier)
         # Both are by key. On data without labels, a fit's outcome still lacks its scores.
         self._fitted: dict[str, Outcome] = {}
@@ -86,12 +88,15 @@ class Session:
                 pending |= {fit.key: fit for fit in fits if fit.key not in self._fitted}
         self.pending = list(pending.values())
 
+    def records(self) -> list[RunRecord]:
+        return list(map(self.record, self.runs))
+
     def execute(self, after_each: Callable[[], object] = lambda: None) -> None:
         if not self.pending:
             return
         with (
-            closing(results_of(self.pending, self.options)) as results,
-            progress_bar(self.pending, self.forecast, self.options) as advance,
+            closing(results_of(self.pending, self.execution)) as results,
+            progress_bar(self.pending, self.forecast, self.execution) as advance,
         ):
             for run, result in results:
                 outcome = self._outcome(run, result)
@@ -113,7 +118,7 @@ class Session:
             outcome = self._scored[run.key] = self._stability(run, run.reference)
         else:
             outcome = self._fitted[run.key]
-        if self.options.debug:
+        if self.execution.debug:
             outcome = replace(outcome, key="", log="")
         return RunRecord.of(run.setup, outcome, metrics=self.scorer.column)
 
@@ -142,10 +147,10 @@ class Session:
 
     def _can_reuse(self, run: Run, old: Result | Outcome, imports: dict[str, str]) -> bool:
         """A failure is always tried again, and a time-out only under a longer limit."""
-        options = self.options
-        if options.refit or options.debug or old.status == "failed":
+        if self.execution.refit or self.execution.debug or old.status == "failed":
             return False
-        limit = options.cpu_limit if old.timeout_kind == "cpu" else options.timeout
+        limits = self.execution.limits
+        limit = limits.cpu_limit if old.timeout_kind == "cpu" else limits.timeout
         if old.status == "timeout" and (limit or float("inf")) > (old.timeout or 0):
             return False
         return run.job.code.is_current(imports)

@@ -85,7 +85,7 @@ class Store:
             self.damaged.add(key)
             return None
         labels = None if fields["labels"] is None else np.array(fields["labels"])
-        return Result(**upgrade.stored_result(fields) | {"labels": labels, "arrays": arrays})
+        return Result(**upgrade.stored_result({**fields, "labels": labels, "arrays": arrays}))
 
 
 def _arrays(path: Path, names: list[str]) -> dict[str, Any]:

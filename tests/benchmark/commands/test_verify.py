@@ -31,7 +31,7 @@ def verify(bench, *flags):
 def test_an_honest_leaderboard_is_identical_and_left_as_it_was(board, capsys):
     before = {path: path.read_bytes() for path in board.out.rglob("*.*")}
     assert verify(board, "--tolerance=0") == 0
-    assert "3 identical, 0 within the tolerance, 0 not." in capsys.readouterr().out
+    assert "3 identical, 0 within the tolerance, 0 different." in capsys.readouterr().out
     assert {path: path.read_bytes() for path in board.out.rglob("*.*")} == before
 
 
@@ -70,7 +70,7 @@ def test_runs_are_fitted_again_and_only_with_code_that_the_user_names(bench, cap
 def test_the_same_processor_and_versions_allow_no_difference(board, capsys):
     edited(board, "acc", lambda acc: acc - 0.001)
     assert verify(board) == 1
-    assert "2 identical, 0 within the tolerance, 1 not." in capsys.readouterr().out
+    assert "2 identical, 0 within the tolerance, 1 different." in capsys.readouterr().out
 
 
 # Like a fit that rounding sends elsewhere: its errors depend on the seed and on the machine.
@@ -102,7 +102,7 @@ def foreign(bench, monkeypatch):
 @pytest.mark.parametrize(("machine", "seeds"), [(1, 5), (2, 5), (3, 4), (4, 1)])
 def test_an_honest_board_from_another_processor_passes(foreign, capsys, machine, seeds):
     assert foreign([0] * seeds, machine) == 0
-    assert f"0 identical, {seeds} within the tolerance, 0 not." in capsys.readouterr().out
+    assert f"0 identical, {seeds} within the tolerance, 0 different." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

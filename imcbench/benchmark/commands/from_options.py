@@ -1,0 +1,99 @@
+"""Turns a command's options into the small records that the engine takes."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from imcbench.benchmark.engine import suites
+from imcbench.benchmark.engine.cases import DatasetSetting, DrawnMasks
+from imcbench.benchmark.engine.grid import Grid, MethodSetting
+from imcbench.benchmark.engine.job import Execution, Limits
+from imcbench.benchmark.engine.mask_exports import MaskFile
+from imcbench.benchmark.engine.options import Options, param_owners
+from imcbench.benchmark.results import upgrade
+from imcbench.errors import InputError, unknown
+from imcbench.loading.datasets import READER, find_dataset
+from imcbench.methods.finding import find_methods
+from imcbench.methods.tunings import read_tunings, with_tuning
+from imcbench.plugin import registry
+from imcbench.plugin.records import Dataset, Masking, Method
+
+
+def grid_of(options: Options) -> Grid:
+    methods = list(find_methods(options.methods).values())
+    if options.preset == "tuned":
+        tunings = {
+            name: replace(tuning, params=upgrade.method_params(name, tuning.params))
+            for name, tuning in read_tunings(options.out).items()
+        }
+        methods = [with_tuning(method, tunings) for method in methods]
+    datasets = datasets_of(options, methods)
+    names = [dataset.record.name for dataset in datasets]
+    settings = [
+        MethodSetting(
+            record=method,
+            preset=options.preset,
+            params=options.params_of(method.name),
+            by_dataset={name: options.params_of(method.name, name) for name in names},
+            precision=options.precision,
+            may_count_clusters=options.clusters == "auto",
+        )
+        for method in methods
+    ]
+    return Grid(settings, datasets, options.metrics, options.shard, options.suite.strict_skips)
+
+
+def datasets_of(options: Options, methods: Iterable[Method] = ()) -> list[DatasetSetting]:
+    """In the order of `options.datasets`. Other parameters than theirs must be for `methods`."""
+    records = list(map(find_dataset, options.datasets))
+    names = [record.name for record in records]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two datasets would be called {twice[0]!r}. Rename one file or folder.")
+    if options.reading and all(record.target != READER for record in records):
+        raise InputError(f"Options for reading files need a path in --datasets: {options.reading}.")
+    if options.masks and len(records) > 1:
+        raise InputError("--masks belongs to one dataset. Name it with --datasets.")
+    masking = registry.find(Masking, options.masking)
+    _check_owners(options, [*names, *(method.name for method in methods)])
+
+    def setting(record: Dataset) -> DatasetSetting:
+        masking_params = options.params_of(masking.name, record.name)
+        drawn = DrawnMasks(masking, masking_params, options.rates, options.seeds)
+        reading = options.reading if record.target == READER else {}
+        params = {**reading, **options.params_of(record.name, record.name)}
+        masks, optional = mask_file_of(options) or drawn, "datasets" not in options.given
+        return DatasetSetting(record, params, masks, n_clusters_of(options), optional)
+
+    return list(map(setting, records))
+
+
+def mask_file_of(options: Options) -> MaskFile | None:
+    if not options.masks:
+        return None
+    seeds = options.seeds if "seeds" in options.given else None
+    return MaskFile(Path(options.masks), options.mask_variable, seeds, len(options.seeds))
+
+
+def n_clusters_of(options: Options) -> int | None:
+    return options.clusters if isinstance(options.clusters, int) else None
+
+
+def execution_of(options: Options) -> Execution:
+    limits = Limits(options.timeout, options.memory, options.device, options.cpu_limit)
+    gpu_jobs = options.jobs if "jobs" in options.given else None
+    return Execution(
+        limits, options.jobs, gpu_jobs, options.scheduler, options.debug, options.refit
+    )
+
+
+def _check_owners(options: Options, names: Iterable[str]) -> None:
+    """Every parameter must reach something, or it would be silently ignored."""
+    here = set[str]([] if options.masks else [options.masking]).union(*map(param_owners, names))
+    if strays := options.params.keys() - here:
+        raise unknown("name in --param:", min(strays), here)
+    # Flags may narrow a suite, so its parameters need only name something that exists.
+    known = here.union(*(registry.records(kind) for kind in (Method, Dataset, Masking)))
+    suite, narrowed = options.suite, options.given.keys() & {"methods", "datasets"}
+    named = {*suite.params, *suite.dataset_params}.union(*suite.dataset_params.values())
+    if suites.is_file(options.given.get("suite")) and not narrowed and named - known:
+        raise unknown(f"name in the parameters of suite {suite.name}:", min(named - known), known)
