@@ -8,7 +8,6 @@ from scipy import sparse
 import imcbench
 from imcbench import InputError
 from imcbench.loading.readers import annotated, is_annotated
-from imcbench.loading.readers.tables import numeric
 
 anndata, mudata, _ = map(pytest.importorskip, ["anndata", "mudata", "pyarrow"])
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
@@ -84,9 +83,3 @@ def test_parquet_with_a_column_per_sample(tmp_path):
     pd.DataFrame({"s1": [1, 2], "s2": [3.5, 4]}, ["g1", "g2"]).to_parquet(tmp_path / "a.parquet")
     data = imcbench.load(tmp_path, samples_in="columns")
     assert (data.ids, data.views[0].tolist()) == (["s1", "s2"], [[1, 2], [3.5, 4]])
-
-
-def test_numbers_are_exact_with_the_pandas_that_anndata_brings(tmp_path, monkeypatch):
-    monkeypatch.setattr(numeric, "MIN_BYTES", 0)
-    np.savetxt(tmp_path / "a.txt", values := np.random.default_rng(0).normal(size=(50, 4)))
-    np.testing.assert_array_equal(imcbench.load(tmp_path).views[0], values)

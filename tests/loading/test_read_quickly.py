@@ -8,7 +8,7 @@ import pytest
 
 from imcbench import InputError
 from imcbench.loading.readers import read
-from imcbench.loading.readers.tables import numeric, parsing
+from imcbench.loading.readers.tables import blocks, numeric, parsing
 
 ODD_CELLS = [
     *["", "NA", "nan", "NAN", "null", "-nan", "inf", "1e999", "-0", "007", " 1.5 ", "1_0", "0x1"],
@@ -71,16 +71,17 @@ def taken(monkeypatch):
 
 def test_both_ways_agree(tmp_path, monkeypatch, taken, n_files=300):
     rng, path = np.random.default_rng(0), tmp_path / "a.csv"
-    monkeypatch.setattr(numeric, "_BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr(blocks, "_BLOCK_CHARACTERS", 200)
     for _ in range(n_files):
         text, options = random_file(rng)
         path.write_bytes(text.encode())
         outcomes = []
-        for min_bytes in 0, math.inf:
+        for min_bytes, wide in (0, 0), (0, math.inf), (math.inf, 0):
+            monkeypatch.setattr(blocks, "_WIDE", wide)
             monkeypatch.setattr(numeric, "MIN_BYTES", min_bytes)
             outcomes.append(outcome(path, options))
-        assert outcomes[0] == outcomes[1], (text, options)
-    assert sum(taken) > n_files / 3
+        assert outcomes[0] == outcomes[1] == outcomes[2], (text, options)
+    assert sum(taken) > 2 * n_files / 3
 
 
 @pytest.mark.parametrize("min_bytes", [0, math.inf])

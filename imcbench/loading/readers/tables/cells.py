@@ -85,6 +85,7 @@ def split_lines(lines: list[str], separator: str, strict: bool = False) -> list[
 
 def find_separator(head: list[str]) -> str:
     """The first that splits most lines. Commas and spaces come last, as values may hold them."""
+    # Not `csv.Sniffer`: it fails on ordinary files, such as those with a title or one column.
     head = [line[:HEAD_CHARACTERS] for line in head]
     for separator in "\t;|,":
         is_split = [len(row) > 1 for row in split_lines(head, separator) if "".join(row).strip()]
