@@ -5,15 +5,15 @@ pooch is imported late, since every worker imports this module and none download
 
 import os
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from imcbench.errors import InputError
 from imcbench.files import write_atomically
 from imcbench.plugin.records import Download
 
-_RETRY_SECONDS = (1, 4, 15)
+_RETRIES = 3  # pooch waits 1, 2 and 3 seconds before them
 
 
 class Unavailable(InputError):
@@ -34,38 +34,32 @@ def fetch(file: Download) -> None:
     path = data_folder() / file.path
     if path.is_file() and pooch.file_hash(str(path)) == file.sha256.lower():
         return
-    waits = list(_RETRY_SECONDS)
-    while True:
-        try:
-            return _download(file, path)
-        except (OSError, ValueError) as error:
-            if not (waits and _is_temporary(error)):
-                state = "has the wrong checksum" if path.exists() else "is not here"
-                raise Unavailable(
-                    f"{file.path} {state} and could not be downloaded ({error}). "
-                    f"Get it from {file.url} (SHA-256 {file.sha256}) and put it at {path}, "
-                    "or set IMCBENCH_DATA to a folder that has it."
-                ) from error
-        time.sleep(waits.pop(0))
-
-
-def _download(file: Download, path: Path) -> None:
-    import pooch
-
     print(f"Downloading {file.path}", file=sys.stderr)
     pooch.get_logger().setLevel("WARNING")
-    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=30)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent) as folder:
-        pooch.retrieve(file.url, f"sha256:{file.sha256}", path.name, folder, None, downloader)
-        # Only its owner can read pooch's file. A copy gets the mode that the umask gives.
-        write_atomically(path, Path(folder, path.name).read_bytes())
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent) as folder:
+            hashes, urls = {path.name: f"sha256:{file.sha256}"}, {path.name: file.url}
+            store = pooch.create(folder, "", registry=hashes, urls=urls, retry_if_failed=_RETRIES)
+            # Only its owner can read pooch's file. A copy gets the mode that the umask gives.
+            write_atomically(path, Path(store.fetch(path.name, downloader=_download)).read_bytes())
+    except (OSError, ValueError) as error:
+        state = "has the wrong checksum" if path.exists() else "is not here"
+        raise Unavailable(
+            f"{file.path} {state} and could not be downloaded ({error}). "
+            f"Get it from {file.url} (SHA-256 {file.sha256}) and put it at {path}, "
+            "or set IMCBENCH_DATA to a folder that has it."
+        ) from error
 
 
-def _is_temporary(error: Exception) -> bool:
-    """Whether the server is busy, or the connection was cut or stalled. Being offline is not."""
-    from urllib3.exceptions import ProtocolError, ReadTimeoutError  # slow to import
+def _download(*arguments: Any) -> None:
+    """If no connection can be made, as when offline, raise an error that pooch does not retry."""
+    import pooch
+    from urllib3.exceptions import MaxRetryError
 
-    if (response := getattr(error, "response", None)) is not None:
-        return bool(response.status_code == 429 or response.status_code >= 500)
-    return any(isinstance(cause, ProtocolError | ReadTimeoutError) for cause in error.args)
+    try:
+        pooch.HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=30)(*arguments)
+    except OSError as error:
+        if any(isinstance(cause, MaxRetryError) for cause in error.args):
+            raise ConnectionError(error) from error
+        raise

@@ -3,6 +3,7 @@ import os
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -35,7 +36,7 @@ class Files(BaseHTTPRequestHandler):
 def server(tmp_path, monkeypatch):
     monkeypatch.setenv("IMCBENCH_DATA", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("imcbench.loading.download._RETRY_SECONDS", (0, 0, 0))
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     with HTTPServer(("127.0.0.1", 0), Files) as server:
         server.requests = 0
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
@@ -76,8 +77,8 @@ def test_a_busy_server_or_a_cut_connection_is_tried_again(server, tmp_path, name
 @pytest.mark.parametrize(
     ("name", "requests", "cause"),
     [
-        ("absent-good", 1, "404 Client Error"),
-        ("changed-good", 1, "does not match the known hash"),
+        ("absent", 4, "404 Client Error"),
+        ("changed", 4, "does not match the known hash"),
         ("503", 4, "503 Server Error"),
         ("cut", 4, "Connection broken"),
     ],
@@ -100,7 +101,7 @@ def test_an_unusable_proxy_is_not_called_a_wrong_checksum(server, monkeypatch):
 def test_a_refused_connection_is_not_waited_for(server, monkeypatch):
     server.shutdown()
     server.server_close()
-    monkeypatch.setattr("time.sleep", lambda _: pytest.fail("tried again"))
+    monkeypatch.setattr("pooch.core.time.sleep", lambda _: pytest.fail("tried again"))
     with pytest.raises(InputError, match="refused"):
         fetch(download(server, "good"))
 
@@ -122,7 +123,7 @@ def test_a_dataset_that_cannot_be_had_is_skipped_in_a_suite_and_an_error_by_name
         raise ConnectionError
 
     monkeypatch.setenv("IMCBENCH_DATA", str(bench.folder))
-    monkeypatch.setattr("pooch.retrieve", offline)
+    monkeypatch.setattr("pooch.HTTPDownloader.__call__", offline)
     runs = bench.run("mean-kmeans", suite="paper", datasets=None)
     assert set(runs.status) == {"skipped"} and runs.message.str.contains("SHA-256").all()
     with pytest.raises(InputError, match="SHA-256"):
