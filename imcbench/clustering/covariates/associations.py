@@ -8,8 +8,6 @@ from scipy import stats
 
 from imcbench.data.views import Array
 
-_PERMUTATIONS = 9999
-
 
 class Association(NamedTuple):
     """`effect` runs from 0 to 1, where the clusters and the values tell each other exactly."""
@@ -28,13 +26,12 @@ def of_numbers(values: Array, labels: Array) -> Association:
 def of_categories(values: Array, labels: Array) -> Association:
     """The chi-squared test. Where counts are small by Cochran's rule, p is by permutation."""
     counts = _cross_counts(values, labels)
-    statistic, p, _, expected = stats.chi2_contingency(counts, correction=False)
+    _, p, _, expected = stats.chi2_contingency(counts, correction=False)
     effect = cramers_v(values, labels)
     if expected.min() >= 1 and (expected < 5).mean() <= 0.2:
         return Association("chi-squared", effect, p)
-    tables = stats.random_table(counts.sum(axis=1), counts.sum(axis=0), seed=0).rvs(_PERMUTATIONS)
-    by_chance = np.einsum("tij,tij,ij->t", tables, tables, 1 / expected) - len(values)
-    p = (1 + np.sum(by_chance >= statistic - 1e-6)) / (1 + _PERMUTATIONS)
+    method = stats.MonteCarloMethod(n_resamples=9999, batch=1000, rng=0)
+    p = stats.chi2_contingency(counts, correction=False, method=method).pvalue
     return Association("chi-squared, permuted", effect, p)
 
 

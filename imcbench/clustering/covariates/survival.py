@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from imcbench.data.views import Array
 
@@ -15,8 +16,8 @@ class LogRank:
     """The log-rank test of equal survival. `str()` gives a sentence for people.
 
     Attributes:
-        statistic: chi-squared, with `df` degrees of freedom.
-        n_samples: how many have both a time and an event.
+        statistic, df, p: chi-squared, its degrees of freedom, and its p-value.
+        n_samples, n_events: how many have both a time and an event, and how many had the event.
         few_events: whether a cluster expects so few events that `p` is rough.
     """
 
@@ -70,12 +71,13 @@ def log_rank(time: Array, event: Array, labels: Array) -> LogRank | None:
         return None
     kept = np.isin(labels, compared)
     time, event, labels = time[kept], event[kept], labels[kept]
-    statistic, p = survdiff(time, event, labels)
+    statistic = float(survdiff(time, event, labels)[0])
     event_times = time[event == 1]
     at_risk = np.array([_at_risk(time[labels == cluster], event_times) for cluster in compared])
     few_events = bool((at_risk / at_risk.sum(axis=0)).sum(axis=1).min() < _FEW_EVENTS)
     df = len(compared) - 1
-    return LogRank(float(statistic), df, float(p), len(time), len(event_times), few_events)
+    p = float(stats.chi2.sf(statistic, df))  # statsmodels rounds a small p to 0
+    return LogRank(statistic, df, p, len(time), len(event_times), few_events)
 
 
 def _at_risk(times: Array, when: Array) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import cohen_kappa_score
 
 from imcbench.data.views import Array
 
@@ -47,7 +48,4 @@ def _skill(evidence: Array, labels: Array) -> float:
     """Cohen's kappa between the labels and the likeliest clusters, but at least 0."""
     if len(labels) < _MIN_SAMPLES or labels.min() == labels.max():
         return np.nan
-    guesses = evidence.argmax(axis=1)
-    shares = [np.bincount(x, minlength=evidence.shape[1]) / len(x) for x in (labels, guesses)]
-    chance = shares[0] @ shares[1]
-    return max(0.0, float(((guesses == labels).mean() - chance) / (1 - chance)))
+    return max(0.0, float(cohen_kappa_score(labels, evidence.argmax(axis=1))))
