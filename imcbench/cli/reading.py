@@ -2,29 +2,28 @@
 
 import re
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
 from typing import Any
 
-from imcbench.loading.read_options import ReadOptions, flag
+from imcbench.loading.read_options import OPTIONS, flag
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading a file or folder").add_argument
-    for option in fields(ReadOptions):
+    for option in OPTIONS:
         metavar, text = option.metadata["metavar"], option.metadata["help"]
         if isinstance(option.default, bool):
-            add(flag(option), action="store_true", help=text)
+            add(flag(option.name), action="store_true", help=text)
         elif isinstance(option.default, tuple):
-            add(flag(option), action="extend", type=_split, metavar=metavar, help=text)
+            add(flag(option.name), action="extend", type=_split, metavar=metavar, help=text)
         else:
-            add(flag(option), metavar=metavar, help=text)
+            add(flag(option.name), metavar=metavar, help=text)
     # Before Python 3.14, argparse takes "-99" for a value but "-99,-98" for a flag.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
 
 
 def options(args: Namespace) -> dict[str, Any]:
     """The flags that were given, as keyword arguments of `imcbench.load`."""
-    return {o.name: value for o in fields(ReadOptions) if (value := getattr(args, o.name))}
+    return {o.name: value for o in OPTIONS if (value := getattr(args, o.name)) not in (None, False)}
 
 
 def _split(text: str) -> list[str]:

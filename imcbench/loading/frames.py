@@ -5,14 +5,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
 from imcbench.errors import InputError
+from imcbench.loading.readers.ids import (
+    check_matches,
+    check_unique,
+    counts_rows,
+    sample_order,
+    spread,
+)
+from imcbench.loading.readers.tables.roles import ID_COLUMN
+
+_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty")
 
 
 def join(views: Mapping[Any, Any] | Sequence[Any]) -> MultiViewData:
-    """A sample that a frame has no row for lacks that view. Samples keep their first order."""
+    """A sample that a frame has no row for lacks that view."""
     if isinstance(views, Mapping):
         named = {str(name): view for name, view in views.items()}
     elif isinstance(views, list | tuple):
@@ -33,7 +44,7 @@ def join(views: Mapping[Any, Any] | Sequence[Any]) -> MultiViewData:
 
 def _ids(frames: dict[str, pd.DataFrame], n_views: int) -> pd.Index | None:
     """Every sample's ID, or None if no frame has an index of its own."""
-    own = {name: _texts(f.index) for name, f in frames.items() if not _is_default(f.index)}
+    own = {name: _texts(f.index) for name, f in frames.items() if not counts_rows(f.index)}
     if not own:
         return None
     first = next(iter(own.values()))
@@ -50,39 +61,34 @@ def _ids(frames: dict[str, pd.DataFrame], n_views: int) -> pd.Index | None:
             f"The indexes of {' and '.join(own)} differ, and another view has no IDs to join on. "
             "Give every view an index, or put all rows in one order."
         )
-    for name, index in own.items():
-        if index.has_duplicates:
-            raise InputError(f"View {name!r} has the ID {index[index.duplicated()][0]!r} twice.")
-        if not any(index.isin(other).any() for other in own.values() if other is not index):
-            raise InputError(
-                f"No ID of view {name!r}, such as {', '.join(index[:1])}, is in another view. "
-                "To pair rows by position, use reset_index(drop=True)."
-            )
-    return first.append(list(own.values())[1:]).unique()
+    keyed = {f"View {name!r}": index.tolist() for name, index in own.items()}
+    for source, names in keyed.items():
+        check_unique(names, source)
+    check_matches(keyed, "Spell the IDs alike, or pair rows by reset_index(drop=True).")
+    return pd.Index(sample_order(keyed.values()))
 
 
 def _numbers(name: str, frame: pd.DataFrame, ids: pd.Index | None) -> Array:
     """The frame's values, in the order of `ids` if its index is among them."""
-    try:
-        values = frame.to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        column = frame.select_dtypes(exclude=["number", "bool"]).columns[0]
-        raise InputError(
-            f"Column {column!r} of view {name!r} is not numeric. If it holds the IDs, use "
-            f"set_index({column!r})."
-        ) from error
-    index = _texts(frame.index)
+    for place, (column, dtype) in enumerate(zip(frame.columns, frame.dtypes, strict=True)):
+        if dtype.kind not in "biuf":  # pandas would make numbers of dates, and of text like 007
+            is_feature = infer_dtype(frame.iloc[:, place].dropna().to_numpy()) in _NUMBERS
+        else:
+            named = dtype.kind in "iu" and ID_COLUMN.fullmatch(str(column))
+            is_feature = not (named and counts_rows(frame.index) and frame.iloc[:, place].is_unique)
+        if not is_feature:
+            raise InputError(
+                f"Column {column!r} of view {name!r} holds text, dates or IDs. If they are IDs, "
+                f"use set_index({column!r}). Otherwise convert it to floats, or drop it."
+            )
+    values, index = frame.to_numpy(float, na_value=np.nan), _texts(frame.index)
     if ids is None or index.equals(ids) or not index.isin(ids).all():
         return values
-    return pd.DataFrame(values, index).reindex(ids).to_numpy()
+    return spread(values, ids.get_indexer(index), len(ids))
 
 
 def feature_names(frame: pd.DataFrame | None) -> list[str] | None:
-    return None if frame is None or _is_default(frame.columns) else _texts(frame.columns).tolist()
-
-
-def _is_default(index: pd.Index) -> bool:
-    return index.name is None and index.equals(pd.RangeIndex(len(index)))
+    return None if frame is None or counts_rows(frame.columns) else _texts(frame.columns).tolist()
 
 
 def _texts(index: pd.Index) -> pd.Index:

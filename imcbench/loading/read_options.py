@@ -15,6 +15,7 @@ from imcbench.errors import InputError, unknown
 NONE = "none"
 TABLES, ARRAYS, ANNOTATED = "tables", ".mat and .npz files", "AnnData and MuData"
 
+_EMPTY = "", [""]
 _DIRECTIONS = {"rows": "rows", "columns": "columns"}
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -58,33 +59,35 @@ class ReadOptions:
     zero_rows_missing: bool = _option("", "take an all-zero row as a missing view", False)
     transform: Sequence[str] = _option("[VIEW=]STEP,…", "log, cpm, clr or tfidf; repeatable", ())
     top_features: Sequence[str] = _option("[VIEW=]N", "keep the N most variable features", ())
+    # The options that come from a model. They may name what new files lack.
+    inherited: Sequence[str] = ()
 
     @classmethod
-    def parse(cls, **given: Any) -> Self:
+    def parse(cls, inherited: Sequence[str] = (), **given: Any) -> Self:
         """Checked options from Python values, flags or `--param`. A list may be one text."""
-        known = {option.name: option for option in fields(cls)}
+        known = {option.name: option for option in OPTIONS}
         if misspelt := [name for name in given if name not in known]:
             raise unknown("reading option", misspelt[0], known)
-        return cls(**{name: _parse(known[name], value) for name, value in given.items()})
+        given = {k: v for k, v in given.items() if not (isinstance(v, str | list) and v in _EMPTY)}
+        return cls(inherited=inherited, **{k: _parse(known[k], v) for k, v in given.items()})
 
     def check_format(self, name: str) -> None:
         """Refuse an option that belongs to another file format, rather than ignore it."""
-        for option in fields(self):
-            formats = option.metadata.get("formats", [name])
-            if getattr(self, option.name) and name not in formats:
-                raise InputError(f"{flag(option)} does not apply to {name}, only to {formats[0]}.")
+        for option in OPTIONS:
+            formats, key = option.metadata.get("formats", [name]), option.name
+            if getattr(self, key) and key not in self.inherited and name not in formats:
+                raise InputError(f"{flag(key)} does not apply to {name}, only to {formats[0]}.")
 
 
-def flag(option: Field[Any]) -> str:
-    return f"--{option.name.replace('_', '-')}"
+OPTIONS = [option for option in fields(ReadOptions) if option.metadata]
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _parse(option: Field[Any], value: Any) -> Any:
-    if (
-        option.name == "long"
-        and value
-        and not 3 <= len({*_texts(value)}) == len(_texts(value)) <= 4
-    ):
+    if option.name == "long" and value and not 3 <= len({*(v := _texts(value))}) == len(v) <= 4:
         raise InputError(f"--long takes the columns SAMPLE,FEATURE,VALUE[,VIEW]; got {value!r}.")
     if isinstance(option.default, tuple):
         return _texts(value)
@@ -95,7 +98,7 @@ def _parse(option: Field[Any], value: Any) -> Any:
     text = NONE if value is None else str(value)  # `--param` turns the word none into None
     if choices := option.metadata.get("choices"):
         if text not in choices:
-            raise unknown(f"value of {flag(option)}:", text, choices)
+            raise unknown(f"value of {flag(option.name)}:", text, choices)
         return choices[text]
     if option.name == "separator" and len(text := _SEPARATORS.get(text, text)) != 1:
         raise InputError(f"--separator must be one character, tab or space; got {text!r}.")

@@ -123,6 +123,26 @@ def test_survival_agrees_with_scipy(clinical):
         assert curve.at_risk.iloc[0] == len(groups[cluster]) == sum(curve.events + curve.censored)
 
 
+def test_a_tiny_p_is_not_rounded_to_zero(clinical):
+    labels = (LABELS > 0).astype(int)
+    months = np.arange(120) + 200 * labels
+    test = read(clinical.assign(months=months, died=1)).log_rank(labels)
+    expected = stats.logrank(months[labels == 0], months[labels == 1]).pvalue
+    assert 0 < expected < 1e-20 and test.p == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+def test_a_time_span_counts_in_days(clinical):
+    spans = pd.to_timedelta(12 * clinical.months.mask(LABELS == 0), "h")
+    found = read(clinical.assign(months=spans, died=clinical.died == 1)).follow_up
+    np.testing.assert_array_equal(found.months, clinical.months.mask(LABELS == 0) / 2)
+    np.testing.assert_array_equal(found.died, clinical.died)
+
+
+def test_a_doubtful_comma_is_read_as_the_other_columns_show(clinical):
+    found = read(clinical.assign(age="1,234", dose="0,5"))
+    assert set(found.table.age) == {1.234}
+
+
 def test_survival_with_nothing_to_compare(clinical):
     assert read(clinical).log_rank(np.zeros(120, int)) is None
     assert read(clinical.assign(months=1, died=1)).log_rank(LABELS) is None

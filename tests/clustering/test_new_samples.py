@@ -125,6 +125,37 @@ def test_assign_reads_and_transforms_new_files_as_the_clustered_ones(bench):
     assert (placed.cluster == TRUTH).mean() > 0.95
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "options"),
+    [
+        ("old", "new", {"categorical": "rna_site", "drop": "rna0,rna1", "id_column": "id"}),
+        ("old", "new.npz", {"drop": "rna_site", "separator": ","}),
+        ("wide.csv", "new/protein.csv", {"columns": "rna=rna?,protein=protein*"}),
+        ("old.npz", "new.npz", {"variables": "rna,protein", "indicator": "seen"}),
+    ],
+)
+def test_a_models_options_may_name_what_the_new_files_lack(bench, old, new, options):
+    write("old", OLD | {"rna": OLD["rna"].assign(rna_site="x")})
+    write("new", {"protein": NEW["protein"].rename_axis("patient")})
+    OLD["rna"].join(OLD["protein"]).to_csv("wide.csv")
+    np.savez("old.npz", **OLD, seen=np.ones((len(OLD["rna"]), 2)))
+    np.savez("new.npz", protein=NEW["protein"])
+    result = imcbench.cluster(old, 3, **QUICK, **options)
+    assert result.predict(new).cluster.tolist() == TRUTH.tolist()
+
+
+def test_a_models_option_that_does_not_fit_is_named_and_can_be_left_out(bench, capsys):
+    write("old", OLD)
+    write("new", {name: frame.rename(index="new-{}".format) for name, frame in NEW.items()})
+    imcbench.cluster("old", 3, **QUICK, id_pattern="^p.*").save("model")
+    command = ["assign", "model", "new", "--out=placed.csv"]
+    assert main(command) == 2
+    assert "with --id-pattern '^p.*'. To override" in capsys.readouterr().err
+    assert main([*command, "--id-pattern="]) == 0
+    assert pd.read_csv("placed.csv").cluster.tolist() == TRUTH.tolist()
+    assert main([*command, "--id-pattern=", "--drop=absent"]) == 2
+
+
 def rewritten(path, **changes):
     with ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}

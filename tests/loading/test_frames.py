@@ -41,12 +41,23 @@ def test_views_without_ids_pair_by_position(other):
 @pytest.mark.parametrize(
     ("views", "cause"),
     [
-        ([frame([1, 2]), frame([3, 4])], "No ID of view 'view1'"),
+        ([frame([1, 2]), frame([3, 4])], "View 'view1' shares no ID"),
         ([frame([1, 1]), frame([1, 2])], "the ID '1' twice"),
         ([frame([1, 2]), frame([2, 1]), np.ones((2, 1))], "no IDs to join on"),
         ([frame([1, 2]).assign(patient=["a", "b"])], "Column 'patient'"),
+        ([frame(["007", "10"]), frame([7, 10])], "ID '7' is '007'"),
+        ([frame([1, 2]).assign(x=["000", "001"])], "Column 'x'"),
+        ([frame([1, 2]).assign(x=pd.to_datetime(["2020-01-01", None]))], "Column 'x'"),
+        ([frame([1, 2]).assign(x=pd.to_timedelta([1, None], "D"))], "Column 'x'"),
+        ([pd.DataFrame({"id": [11, 12], "x": [0.5, 1]})], "Column 'id'"),
     ],
 )
 def test_what_cannot_be_joined_is_refused(views, cause):
     with pytest.raises(InputError, match=cause):
         as_data(views)
+
+
+@pytest.mark.parametrize("dtype", [object, "category", "Int64", "Sparse[float]"])
+def test_numbers_of_any_type_are_features(dtype):
+    data = as_data([pd.DataFrame({"x": pd.Series([1, None, 3], dtype=dtype), "y": True})])
+    np.testing.assert_array_equal(data.views[0], [[1, 1], [np.nan, 1], [3, 1]])

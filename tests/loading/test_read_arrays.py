@@ -1,5 +1,6 @@
 import json
 import pickle
+import struct
 import time
 import zipfile
 
@@ -286,6 +287,25 @@ def changed(array, index, value):
 def test_faults_are_placed(tmp_path, variables, message):
     with pytest.raises(InputError, match=f"data.mat.*{message}"):
         read(save(tmp_path, **variables))
+
+
+def element(kind, content):
+    return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+
+@pytest.mark.parametrize("stray", [b"", b"left over from a longer file"])
+def test_matlab_strings_beside_the_views_are_passed_over(tmp_path, stray):
+    """An object is a matrix (14) of class 17, with three names and a matrix that refers to it."""
+    flags = [element(6, struct.pack("<II", kind, 0)) for kind in (17, 13)]
+    reference = flags[1] + element(5, struct.pack("<ii", 1, 1)) + element(1, b"")
+    reference = element(14, reference + element(6, bytes(4)))
+    names = element(1, b"MCOS") + element(1, b"string")
+    objects = [element(14, flags[0] + element(1, n) + names + reference) for n in (b"a", b"b")]
+    path = save(tmp_path, X=cell(A, B), Y=Y)
+    path.write_bytes(path.read_bytes() + b"".join(objects) + stray)
+    with pytest.warns(UserWarning) as caught:
+        assert_holds(read(path), [A, B])
+    assert len(caught) == 1 + bool(stray) and "an object is not used" in str(caught[-1].message)
 
 
 def test_stray_bytes_are_skipped_but_a_cut_file_is_refused(tmp_path):

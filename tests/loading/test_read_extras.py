@@ -1,4 +1,4 @@
-"""The formats that need an extra: AnnData, MuData and Parquet."""
+"""The formats that need an extra: AnnData and MuData."""
 
 import numpy as np
 import pandas as pd
@@ -7,9 +7,12 @@ from scipy import sparse
 
 import imcbench
 from imcbench import InputError
-from imcbench.loading.readers import annotated, is_annotated
+from imcbench.loading.annotated import is_annotated
+from imcbench.loading.readers import annotated
+from imcbench_plugins.metrics.scores import accuracy
+from planted import planted
 
-anndata, mudata, _ = map(pytest.importorskip, ["anndata", "mudata", "pyarrow"])
+anndata, mudata = map(pytest.importorskip, ["anndata", "mudata"])
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 
 nan = np.nan
@@ -61,25 +64,28 @@ def test_a_large_sparse_matrix_needs_a_cut(parts, monkeypatch):
     assert imcbench.load(parts, top_features="rna=2").view_dims == [2, 1]
 
 
-@pytest.mark.parametrize("suffix", [".h5ad", ".h5mu", ".parquet"])
+@pytest.mark.parametrize("suffix", [".h5ad", ".h5mu"])
 def test_a_damaged_file_is_named(tmp_path, suffix):
     (path := tmp_path / f"a{suffix}").write_text("id,x\n")
     with pytest.raises(InputError, match=rf"a\{suffix} cannot be read: it is damaged"):
         imcbench.load(path)
 
 
-def test_parquet_keeps_ids_numbers_and_gaps(tmp_path):
-    ids = pd.Index([2**60 + 1, 2**60 + 2, 7], name="patient")
-    columns = {"x": np.float32([0.1, nan, 3]), "n": pd.array([1, 2, None]), "label": list("aba")}
-    pd.DataFrame(columns, ids).to_parquet(tmp_path / "a.parquet")
-    (tmp_path / "b.csv").write_text("patient,z\n7,4\n")
-    data = imcbench.load(tmp_path)
-    assert (data.ids, data.labels.tolist()) == (list(map(str, ids)), ["a", "b", "a"])
-    first = [[float(np.float32(0.1)), 1], [nan, 2], [3, nan]]
-    np.testing.assert_equal(data.views, [first, [[nan], [nan], [4]]])
+def test_raw_counts_have_their_own_features(parts):
+    parts["rna"].raw = parts["rna"].copy()
+    data = imcbench.load(parts["rna"][:, :1].copy(), layer="raw")
+    assert (data.views[0].tolist(), data.feature_names) == (RNA.tolist(), [["g1", "g2", "g3"]])
 
 
-def test_parquet_with_a_column_per_sample(tmp_path):
-    pd.DataFrame({"s1": [1, 2], "s2": [3.5, 4]}, ["g1", "g2"]).to_parquet(tmp_path / "a.parquet")
-    data = imcbench.load(tmp_path, samples_in="columns")
-    assert (data.ids, data.views[0].tolist()) == (["s1", "s2"], [[1, 2], [3.5, 4]])
+def test_objects_without_names_are_paired_only_if_equally_long():
+    whole = anndata.AnnData(RNA)
+    assert imcbench.load([whole, whole[1:]]).n_samples == imcbench.load([whole] * 2).n_samples == 3
+    with pytest.raises(InputError, match=r"has 3 rows, and .* has 2 rows, without names"):
+        imcbench.load([whole, anndata.AnnData(RNA[1:])])
+
+
+def test_a_models_layer_may_name_a_view_that_new_samples_lack():
+    views, labels = planted(separation=8)
+    parts = {n: anndata.AnnData(0 * v, layers={"c": v}) for n, v in zip("ab", views, strict=True)}
+    result = imcbench.cluster(parts, 3, method="mean-kmeans", subsamples=0, layer="a=c,b=c")
+    assert accuracy(labels, result.predict({"b": parts["b"]}).cluster) > 0.95

@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import pytest
 
 from imcbench import InputError, MultiViewData
 from imcbench.cli import main
-from imcbench.loading.read_options import ReadOptions, flag
+from imcbench.loading.read_options import OPTIONS, flag
 from imcbench.loading.readers import read, read_masks, read_predictions, read_variables
 
 DATA = MultiViewData([np.ones((3, 2)), np.ones((3, 2))])
@@ -29,7 +28,7 @@ def test_help_imports_neither_pandas_nor_scipy():
 
 def test_the_docs_explain_every_option():
     page = (Path(__file__).parents[2] / "docs/file-formats.md").read_text()
-    assert [o.name for o in fields(ReadOptions) if f"`{flag(o)}" not in page] == []
+    assert [o.name for o in OPTIONS if f"`{flag(o.name)}" not in page] == []
 
 
 @pytest.mark.parametrize(

@@ -309,7 +309,8 @@ def test_a_file_past_the_limit_is_not_opened(folder, monkeypatch):
 
 def test_a_table_as_text(folder):
     table = read_table(folder(a="Title\n\nid;n\n007;1,5\n\n8;\n") / "a.csv")
-    assert table.to_dict("index") == {4: {"id": "007", "n": "1,5"}, 6: {"id": "8", "n": ""}}
+    assert (table.columns, table.rows.tolist()) == (["id", "n"], [4, 6])
+    assert table.cells.tolist() == [["007", "1,5"], ["8", ""]]
 
 
 def test_columns_can_be_left_out(folder):

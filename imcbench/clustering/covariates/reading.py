@@ -7,7 +7,6 @@ A caller loads the data with the options that `without_covariates` returns, and 
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -15,24 +14,19 @@ from zipfile import BadZipFile
 import numpy as np
 import pandas as pd
 
-from imcbench.clustering.covariates import table as covariate_table
 from imcbench.clustering.covariates.findings import BATCH, MAX_CODES, Covariates
+from imcbench.clustering.covariates.table import as_numbers, as_table, matched
 from imcbench.errors import InputError, unknown
 from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.readers.checks import files_in, is_folder
 from imcbench.loading.readers.numbers import is_word
-from imcbench.loading.readers.tables.folder import files_in, table_files
+from imcbench.loading.readers.tables.features import near_twins, spelt_alike
+from imcbench.loading.readers.tables.folder import table_files
 from imcbench.loading.readers.tables.parsing import tables_in
 from imcbench.loading.readers.tables.roles import LABEL_TABLE, RESULT_COLUMNS
+from imcbench.loading.readers.tables.table import matching
 
-_SHARED = (
-    "na_values",
-    "categorical",
-    "id_column",
-    "id_pattern",
-    "encoding",
-    "separator",
-    "decimal",
-)
+_SHARED = "na_values", "categorical", "id_column", "id_pattern", "encoding", "separator", "decimal"
 _EVENTS = {
     **dict.fromkeys(["1", "true", "yes", "dead", "deceased"], 1.0),
     **dict.fromkeys(["0", "false", "no", "alive", "living"], 0.0),
@@ -54,19 +48,19 @@ def read_covariates(
             `id_pattern`, `encoding`, `separator` and `decimal` hold for the covariates too.
     """
     reading = ReadOptions.parse(**{name: options[name] for name in _SHARED if name in options})
-    if isinstance(source, pd.DataFrame):
-        name, text = "the table of covariates", covariate_table.frame_text(source)
-    else:
-        name, text = str(source), covariate_table.file_text(Path(source).expanduser(), reading)
-    text, facts = covariate_table.matched(text, ids, name, reading)
-    numeric = covariate_table.as_numbers(text, name, reading)
+    table, facts = matched(as_table(source, reading), ids, reading)
+    cells = {c: spelt_alike(table.text(place), reading) for place, c in enumerate(table.columns)}
+    text, name = pd.DataFrame(cells, list(ids)), table.source
+    numeric = as_numbers(table, text, reading)
     notes, follow_up = [f"{name}: {'; '.join(facts)}"], None
     if survival is not None:
         follow_up = _follow_up(text, numeric, survival, name)
         text = text.drop(columns=follow_up.columns)
         if n_unknown := follow_up.isna().any(axis=1).sum():
             notes.append(f"Survival leaves out {n_unknown:,} samples without a time or an event")
-    notes += covariate_table.spelling_notes(text.drop(columns=list(numeric), errors="ignore"))
+    for column in text.columns.difference(list(numeric), sort=False):
+        if pair := near_twins(text[column]):
+            notes.append(f"In {column!r}, {pair[0]!r} and {pair[1]!r} count as two categories")
     columns = {c: _typed(text[c], numeric.get(c), reading) for c in text.columns}
     return Covariates(pd.DataFrame(columns, text.index), follow_up, notes)
 
@@ -77,9 +71,9 @@ def without_covariates(data: object, source: object, options: Mapping[str, Any])
     if not (isinstance(data, str | Path) and isinstance(source, str | Path)):
         return options
     path, file = Path(data).expanduser(), Path(source).expanduser()
-    if not (path.exists() and file.is_file()):
+    if not (path.exists() and file.exists()):
         return options
-    if not path.is_dir():
+    if not is_folder(path):
         if path.samefile(file) and not options.get("columns"):
             raise InputError(f"{file} holds the covariates too. Name its views with --columns.")
         return options
@@ -151,5 +145,5 @@ def _typed(text: pd.Series, numbers: pd.Series | None, options: ReadOptions) -> 
     name, values = str(text.name), numbers.dropna()
     few = values.nunique() <= min(MAX_CODES, len(values) / 2)
     are_codes = (values == values.round()).all() and (few or BATCH.search(name))
-    asked = any(name == given or fnmatchcase(name, given) for given in options.categorical)
+    asked = matching([name], *options.categorical)
     return numbers.astype("category") if are_codes or asked else numbers

@@ -101,7 +101,7 @@ def _inputs(record: Dataset) -> tuple[list[Path], Path | None]:
     if "path" not in record.params:
         return [data_folder() / file.path for file in record.files], None
     path = Path(record.params["path"])
-    return (table_files(path), path) if path.is_dir() else ([path], None)
+    return table_files(path), path if path.is_dir() else None
 
 
 def _with_ids(

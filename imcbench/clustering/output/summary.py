@@ -92,7 +92,7 @@ def _covariates(result: Findings) -> list[str]:
 
 
 def _table(title: str, table: pd.DataFrame, left: int = 1) -> str:
-    rows = (list(map(shown, row, table)) for row in table.itertuples(index=False))
+    rows = (list(map(shown, row, table.columns)) for row in table.itertuples(index=False))
     return f"{title}:\n{plain_table(list(table), rows, left)}"
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array, presence
 from imcbench.errors import InputError, unknown
+from imcbench.loading.readers.ids import check_unique
 from imcbench.loading.source import ids_of
 
 
@@ -64,11 +65,8 @@ class Layout:
         raise unknown("view", name, self.view_names)
 
     def _columns(self, place: int, view: Array, names: Sequence[str] | None) -> Array:
-        name, known, width = (
-            self.view_names[place],
-            self.feature_names[place],
-            self.view_dims[place],
-        )
+        name, known = self.view_names[place], self.feature_names[place]
+        width = self.view_dims[place]
         if names is None or known is None or list(names) == known:
             if view.shape[1] != width:
                 raise InputError(
@@ -76,10 +74,8 @@ class Layout:
                     f"{view.shape[1]:,}, and no names to match them by."
                 )
             return view
+        check_unique(names, f"View {name!r}", "feature")
         index = pd.Index(names)
-        if index.has_duplicates:
-            twice = index[index.duplicated()][0]
-            raise InputError(f"View {name!r} has two features named {twice!r}.")
         columns = index.get_indexer(pd.Index(known))
         arranged = np.where(columns >= 0, view[:, columns], np.nan)
         absent = []

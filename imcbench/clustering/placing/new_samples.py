@@ -2,8 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,14 +14,13 @@ from imcbench.errors import InputError
 from imcbench.loading.annotated import is_annotated
 from imcbench.loading.datasets import READER, find_dataset
 from imcbench.loading.frames import feature_names
-from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.read_options import OPTIONS, ReadOptions, flag
 from imcbench.loading.readers.tables.folder import table_files
 from imcbench.loading.readers.tables.parsing import tables_in
 from imcbench.loading.source import Source, as_data
 from imcbench.loading.transforms import apply_fitted
 
 _NOT_REPEATED = ("views", "labels", "transform", "top_features")
-_ALWAYS_REPEATED = ("na_values", "zero_rows_missing")  # they say what a value means
 
 
 @dataclass(frozen=True)
@@ -40,9 +38,9 @@ class Reader:
 
     @classmethod
     def of(cls, data: MultiViewData, options: Mapping[str, Any]) -> Self:
-        names = [f.name for f in fields(ReadOptions) if f.name not in _NOT_REPEATED]
-        parsed = asdict(ReadOptions.parse(**{n: options[n] for n in names if n in options}))
-        repeated = {name: parsed[name] for name in names if name in options}
+        names = [o.name for o in OPTIONS if o.name in options and o.name not in _NOT_REPEATED]
+        parsed = ReadOptions.parse(**{name: options[name] for name in names})
+        repeated = {name: value for name in names if (value := getattr(parsed, name))}
         return cls(Layout.of(data), repeated, dict(data.transforms))
 
     def read(self, source: Source, **options: Any) -> MultiViewData:
@@ -58,29 +56,28 @@ class Reader:
         return self._arranged(as_data(source, **options))
 
     def _read_files(self, source: Any, given: dict[str, Any]) -> MultiViewData:
-        """An option is dropped only if the files refuse it, as when it names an absent view."""
-
-        def read(options: dict[str, Any]) -> MultiViewData:
-            options = self._choose_views(source, options | given)
-            return self._arranged(as_data(source, fitted_transforms=self.transforms, **options))
-
+        inherited = [name for name in self.options if name not in given]
         try:
-            return read(self.options)
-        except InputError as refusal:
-            for name in [n for n in self.options if n not in (*_ALWAYS_REPEATED, *given)]:
-                with suppress(InputError):
-                    data = read({n: value for n, value in self.options.items() if n != name})
-                    flag = f"--{name.replace('_', '-')}"
-                    warnings.warn(f"Read without the model's {flag}: {refusal}", stacklevel=1)
-                    return data
-            raise
+            options = self._choose_views(source, self.options | given | {"inherited": inherited})
+            return self._arranged(as_data(source, fitted_transforms=self.transforms, **options))
+        except InputError as error:
+            values = {flag(n): v for n in inherited if not isinstance(v := self.options[n], bool)}
+            if not values:
+                raise
+            texts = {n: v if isinstance(v, str) else ",".join(v) for n, v in values.items()}
+            used = " ".join(f"{name} {text!r}" for name, text in texts.items())
+            raise InputError(
+                f"{error} The model reads as its own data was read, with {used}. To override an "
+                "option, give it another value, or '' to leave it out."
+            ) from error
 
     def _choose_views(self, source: Any, options: dict[str, Any]) -> dict[str, Any]:
         """Of a folder that has some of the clustered views, only those are read."""
-        if "views" in options or "columns" in options or is_annotated(source):
+        reading = ReadOptions.parse(**options)
+        if reading.views or reading.columns or is_annotated(source):
             return options
-        folder, reading = Path(source).expanduser(), ReadOptions.parse(**options)
-        files = table_files(folder) if folder.is_dir() else []
+        path = Path(source).expanduser()
+        files = table_files(path) if path.is_dir() else []
         names = [name for file in files for name in tables_in(file, reading)]
         others = [name for name in names if name not in self.layout.view_names]
         if not others or others == names:

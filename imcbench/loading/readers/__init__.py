@@ -9,7 +9,6 @@ from typing import Any
 
 from imcbench.data.container import MultiViewData
 from imcbench.errors import InputError
-from imcbench.loading.annotated import is_annotated
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.annotated import (
     ANNOTATED_SUFFIXES,
@@ -19,21 +18,14 @@ from imcbench.loading.readers.annotated import (
 from imcbench.loading.readers.arrays import read_arrays
 from imcbench.loading.readers.arrays.indicators import read_masks
 from imcbench.loading.readers.arrays.variables import ARRAY_SUFFIXES, read_variables
-from imcbench.loading.readers.checks import check_file
+from imcbench.loading.readers.checks import check_file, files_in, is_folder
 from imcbench.loading.readers.predictions import read_predictions
 from imcbench.loading.readers.tables import read_tables
 from imcbench.loading.readers.tables.cells import VIEW_SUFFIXES
-from imcbench.loading.readers.tables.folder import files_in, table_files
+from imcbench.loading.readers.tables.folder import table_files
 from imcbench.loading.transforms import Plan
 
-__all__ = [
-    "is_annotated",
-    "read",
-    "read_masks",
-    "read_object",
-    "read_predictions",
-    "read_variables",
-]
+__all__ = ["read", "read_masks", "read_object", "read_predictions", "read_variables"]
 
 
 def read(
@@ -60,7 +52,7 @@ def read_object(source: Any, *, fitted_transforms: Any = None, **given: Any) -> 
 
 
 def _read(path: Path, options: ReadOptions, plan: Plan) -> MultiViewData:
-    if path.is_dir():
+    if is_folder(path):
         files = files_in(path, [".h5ad"])
         names = {file.stem for file in files}
         if files and (not table_files(path) or (options.views and names >= {*options.views})):

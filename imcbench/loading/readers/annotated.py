@@ -17,9 +17,16 @@ from imcbench.errors import InputError, unknown
 from imcbench.loading.annotated import is_a
 from imcbench.loading.limits import MAX_EXPANDED_VALUES, check_size
 from imcbench.loading.read_options import ANNOTATED, NONE, ReadOptions
-from imcbench.loading.readers.checks import check_views, only_labelled
-from imcbench.loading.readers.ids import check_matches, matched_id, sample_order, spread
+from imcbench.loading.readers.checks import check_known, check_views, only_labelled, opening
+from imcbench.loading.readers.ids import (
+    check_matches,
+    check_unique,
+    matched_id,
+    sample_order,
+    spread,
+)
 from imcbench.loading.readers.numbers import erase_codes
+from imcbench.loading.readers.tables.header import numbered
 from imcbench.loading.transforms import Plan, by_view, with_transformed
 
 ANNOTATED_SUFFIXES = (".h5ad", ".h5mu")
@@ -32,8 +39,7 @@ def read_annotated_files(files: Sequence[Path], options: ReadOptions, plan: Plan
     if len(files) == 1 and files[0].suffix.lower() == ".h5mu":
         return read_annotated(_open(files[0]), options, plan, str(files[0]))
     where = str(files[0].parent if len(files) > 1 else files[0])
-    if absent := [name for name in options.views if name not in [file.stem for file in files]]:
-        raise unknown("view", absent[0], [file.stem for file in files])
+    check_known("view", options.views, [file.stem for file in files])
     wanted = [file for file in files if not options.views or file.stem in options.views]
     return read_annotated({file.stem: _open(file) for file in wanted}, options, plan, where)
 
@@ -42,16 +48,14 @@ def read_annotated(source: Any, options: ReadOptions, plan: Plan, where: str) ->
     """The modalities, joined on `obs_names`. `where` is what messages call the source."""
     options.check_format(ANNOTATED)
     everything = _modalities(source)
-    if absent := [name for name in options.views if name not in everything]:
-        raise unknown("view", absent[0], everything)
+    check_known("view", options.views, everything)
     if not (modalities := {name: everything[name] for name in options.views or everything}):
         raise InputError(f"{where} has no modality.")
     plan.check_names(modalities)
     places = {name: f"{where}, view {name!r}" for name in modalities}
-    keys = {name: _ids(part, places[name], options) for name, part in modalities.items()}
-    check_matches({places[name]: names for name, names in keys.items()})
+    keys = _ids(modalities, places, options)
     ids = pd.Index(sample_order(keys.values()))
-    matrices = _matrices(modalities, places, options)
+    matrices, features = _matrices(modalities, places, options)
     widths = {name: plan.width(name, matrix.shape[1]) for name, matrix in matrices.items()}
     for name, matrix in matrices.items():
         if sparse.issparse(matrix) and len(ids) * widths[name] > MAX_EXPANDED_VALUES:
@@ -62,12 +66,9 @@ def read_annotated(source: Any, options: ReadOptions, plan: Plan, where: str) ->
             )
     check_size(where, len(ids), list(widths.values()))
 
-    views, features, done = {}, {}, {}
+    views, done = {}, {}
     for name, matrix in matrices.items():
-        rows, features[name] = (
-            ids.get_indexer(pd.Index(keys[name])),
-            [*map(str, modalities[name].var_names)],
-        )
+        rows = ids.get_indexer(pd.Index(keys[places[name]]))
         matrix = _without_codes(matrix, options)
         if plan.covers(name):
             if options.zero_rows_missing:
@@ -106,15 +107,8 @@ def _open(path: Path) -> Any:
             raise InputError(
                 f"{path} needs {library}, from the extra `anndata`: pip install anndata mudata"
             ) from error
-        try:
+        with opening(path):
             return module.read_h5mu(path) if suffix == ".h5mu" else module.read_h5ad(path)
-        except MemoryError:
-            raise
-        except Exception as error:  # the libraries raise many kinds on a damaged file
-            cause = str(error).partition("\n")[0]
-            raise InputError(
-                f"{path} cannot be read: it is damaged, cut short or no {suffix} file ({cause})."
-            ) from error
 
 
 def _modalities(source: Any) -> dict[str, Any]:
@@ -126,29 +120,41 @@ def _modalities(source: Any) -> dict[str, Any]:
     return {f"view{number}": part for number, part in enumerate(parts, 1)}
 
 
-def _ids(part: Any, place: str, options: ReadOptions) -> list[str]:
-    ids = pd.Index([matched_id(str(name), place, options) for name in part.obs_names])
-    if ids.has_duplicates:
-        raise InputError(f"{place}: duplicate ID {ids[ids.duplicated()][0]!r}.")
-    return list(ids)
+def _ids(
+    modalities: dict[str, Any], places: dict[str, str], options: ReadOptions
+) -> dict[str, list[str]]:
+    """Each modality's IDs, by its place."""
+    ids = {places[name]: list(map(str, part.obs_names)) for name, part in modalities.items()}
+    lengths = {len(names): p for p, names in ids.items() if names == numbered(len(names), 0)}
+    if len(lengths) > 1:  # anndata numbers the rows of an object that has no names
+        counts = ", and ".join(f"{place} has {n:,} rows" for n, place in lengths.items())
+        raise InputError(f"{counts}, without names to join them on. Set their obs_names.")
+    for place, names in ids.items():
+        ids[place] = [matched_id(name, place, options) for name in names]
+        check_unique(ids[place], place)
+    check_matches(ids)
+    return ids
 
 
 def _matrices(
     modalities: dict[str, Any], places: dict[str, str], options: ReadOptions
-) -> dict[str, Any]:
-    """Each modality's `X`, or the layer that the options name."""
-    layers, matrices = by_view(options.layer), {}
-    if absent := [name for name in layers if name and name not in modalities]:
-        raise unknown("view in --layer:", absent[0], modalities)
+) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """Each modality's `X`, or the layer that the options name; and its features' names."""
+    layers, matrices, features = by_view(options.layer), {}, {}
+    if "layer" not in options.inherited:
+        check_known("view in --layer:", filter(None, layers), modalities)
     for name, part in modalities.items():
         layer = layers.get(name, layers.get("", ["X"]))[-1]
-        if layer != "X" and layer not in part.layers:
-            raise unknown(f"layer of {places[name]}:", layer, ["X", *filter(None, part.layers)])
-        matrix = part.X if layer == "X" else part.layers[layer]
+        own = {"X": part} | ({} if part.raw is None else {"raw": part.raw})
+        check_known(f"layer of {places[name]}:", [layer], [*own, *filter(None, part.layers)])
+        is_layer = layer in part.layers
+        holder = part if is_layer else own[layer]  # `raw` has features of its own
+        matrix = part.layers[layer] if is_layer else holder.X
         if matrix is None or 0 in matrix.shape or matrix.dtype.kind not in "biuf":
             raise InputError(f"{places[name]} has no numbers in {layer}. --layer names a layer.")
         matrices[name] = matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
-    return matrices
+        features[name] = list(map(str, holder.var_names))
+    return matrices, features
 
 
 def _without_codes(matrix: Any, options: ReadOptions) -> Any:

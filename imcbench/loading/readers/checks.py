@@ -1,7 +1,9 @@
-"""The checks that all formats share: of a file's type and its values."""
+"""The checks that all formats share: of a file's type, its names and its values."""
 
+import re
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -11,7 +13,7 @@ import numpy as np
 
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array, presence
-from imcbench.errors import InputError
+from imcbench.errors import InputError, unknown
 from imcbench.loading.read_options import ReadOptions
 
 _USUAL_MISSING_CODES = (-99, -999, -9999)
@@ -25,15 +27,47 @@ def split_name(path: Path) -> tuple[str, str]:
     return inner.stem, path.name[len(inner.stem) :].lower()
 
 
+def is_folder(path: Path) -> bool:
+    """A folder called like b.parquet, as Spark and Dask write it, counts as one file."""
+    return path.is_dir() and path.suffix.lower() != ".parquet"
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The files that are not hidden, with `view2` before `view10`."""
+    files = [f for f in folder.iterdir() if f.name.lower().endswith(tuple(suffixes))]
+    files = [f for f in files if f.exists() and not is_folder(f) and f.name[0] not in ".~"]
+    return sorted(files, key=lambda f: re.sub(r"\d+", lambda m: m[0].zfill(20), f.name.lower()))
+
+
 def check_file(path: Path, suffixes: Collection[str], content: str) -> str:
     """The suffix of an existing file, which must be one of those that `content` is read from."""
-    if path.is_dir() or (suffix := split_name(path)[1]) not in suffixes:
+    if is_folder(path) or (suffix := split_name(path)[1]) not in suffixes:
         *others, last = suffixes
         types = f"{', '.join(others)} and {last}"
         raise InputError(f"{content} are read from {types} files. Save {path} as one of these.")
     if not path.exists():
         raise InputError(f"There is no file {str(path)!r}.")
     return suffix
+
+
+@contextmanager
+def opening(path: Path) -> Iterator[None]:
+    """Name the file in any of the many errors that libraries raise on a damaged one."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"{path} cannot be read: it is damaged, cut short, locked or no {path.suffix} file "
+            f"({cause})."
+        ) from error
+
+
+def check_known(kind: str, names: Iterable[str], valid: Collection[str]) -> None:
+    if absent := [name for name in names if name not in valid]:
+        raise unknown(kind, absent[0], valid)
 
 
 def check_views(

@@ -57,11 +57,11 @@ def _oriented(value: Any, shape: tuple[int, int]) -> Array | None:
 
 
 def _from_table(path: Path, data: MultiViewData, n_seeds: int) -> Array:
-    cells, n_samples = read_table(path, header_row="none").to_numpy(str), data.n_samples
+    cells, n_samples = read_table(path, header_row="none").cells.astype(str), data.n_samples
     if len(cells) == n_samples + 1 and len(set(cells[0])) == cells.shape[1]:
         cells = cells[1:]  # a header, whose names may be numbers
     elif len(cells) > n_samples:
-        cells = read_table(path).to_numpy(str)  # a title too
+        cells = read_table(path).cells.astype(str)  # a title too
     if cells.shape == (n_samples, n_seeds + 1):
         for ids in data.ids, np.arange(n_samples), np.arange(n_samples) + 1:
             if ids is not None and set(names := np.asarray(ids).astype(str)) == set(cells[:, 0]):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from imcbench.data.container import MultiViewData
 from imcbench.errors import InputError
 from imcbench.loading.limits import check_size
-from imcbench.loading.read_options import ARRAYS, ReadOptions
+from imcbench.loading.read_options import ARRAYS, NONE, ReadOptions
 from imcbench.loading.readers.arrays import shapes
 from imcbench.loading.readers.arrays.indicators import apply_indicator
 from imcbench.loading.readers.arrays.labels import choose_labels, label_candidates
@@ -24,7 +25,12 @@ _ID_NAME = re.compile(r"(.*[._])?(sample_?)?(ids?|names?|samples)", re.I)
 
 def read_arrays(path: Path, options: ReadOptions) -> MultiViewData:
     options.check_format(ARRAYS)
-    file = ArrayFile(path, read_variables(path), options)
+    variables = read_variables(path)
+    if "variables" in options.inherited:
+        options = replace(options, variables=[v for v in options.variables if v in variables])
+    if "indicator" in options.inherited and options.indicator not in [*variables, NONE]:
+        options = replace(options, indicator="")
+    file = ArrayFile(path, variables, options)
     candidates = label_candidates(file)
     layout = find_layout(file, candidates)
     n, arrays = layout.n_samples, layout.arrays

@@ -4,6 +4,7 @@ import io
 import math
 import zipfile
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from scipy.io import matlab
 from imcbench.errors import InputError, unknown
 from imcbench.loading.limits import check_value_count
 from imcbench.loading.read_options import ReadOptions
-from imcbench.loading.readers.checks import check_file, warn
+from imcbench.loading.readers.checks import check_file, opening, warn
 
 Variables = dict[str, Any]
 
@@ -45,17 +46,11 @@ def read_variables(path: str | Path, content: str = "Masks") -> Variables:
     `content` is what the message calls the variables if the file is of another type.
     """
     suffix = check_file(path := Path(path), ARRAY_SUFFIXES, content)
-    try:
+    with opening(path):
         if suffix == ".npz":
             return _npz(path)
         is_hdf5 = matlab.matfile_version(str(path), appendmat=False)[0] == 2
         return dict(_flat(_mat73(path) if is_hdf5 else _mat5(path)))
-    except InputError:
-        raise
-    except Exception as error:  # the libraries raise a dozen kinds on a damaged file
-        raise InputError(
-            f"{path} cannot be read: it is damaged, cut short or no {suffix} file ({error})."
-        ) from error
 
 
 def look_up(path: str | Path, variables: Variables, name: str, kind: str = "variable") -> Any:
@@ -115,20 +110,34 @@ def _mat5(path: Path) -> Variables:
     with path.open("rb") as opened:
         file: Any = opened
         try:
-            listing = matlab.whosmat(file)
+            listing = _listing(file)
         except (TypeError, ValueError):
             # The reader has stopped just past a tag that starts no variable.
             end = file.tell() - _TAG_BYTES
             file.seek(0)
             file = io.BytesIO(file.read(end))
-            if not (listing := matlab.whosmat(file)):
+            if not (listing := _listing(file)):
                 raise
             stray = path.stat().st_size - end
             warn(f"{path} ends in {stray:,} stray bytes, which are ignored.")
         dense = [shape for _, shape, kind in listing if kind not in ("sparse", "logical")]
         check_value_count(path, sum(map(math.prod, dense)))
-        loaded = matlab.loadmat(file)
-    return {name: _plain(value) for name, value in loaded.items() if not name.startswith("__")}
+        names = [name for name, _, _ in listing if not name.startswith("__")]
+        loaded = matlab.loadmat(file, variable_names=names)
+    return {name: _plain(loaded.get(name)) for name in names}
+
+
+def _listing(file: Any) -> list[Any]:
+    """The variables' names, shapes and types. scipy fails to list objects, such as strings."""
+    with suppress(TypeError):
+        return matlab.whosmat(file)
+    listing = []
+    for _, variable in matlab.varmats_from_mat(file):
+        try:
+            listing += matlab.whosmat(variable)
+        except TypeError:
+            listing.append(("an object", (), "object"))
+    return listing
 
 
 def _plain(value: Any) -> Any:

@@ -70,7 +70,8 @@ def read_tables(path: Path, options: ReadOptions) -> MultiViewData:
 
 
 def _check_column_names(tables: list[Table], options: ReadOptions) -> None:
-    for pattern in [*options.categorical, *options.drop]:
+    own = [name for name in ("categorical", "drop") if name not in options.inherited]
+    for pattern in [pattern for name in own for pattern in getattr(options, name)]:
         is_table = pattern in options.categorical and pattern in [table.name for table in tables]
         if not is_table and not any(matching(t.columns + t.left_out, pattern) for t in tables):
             raise unknown("column", pattern, {name for t in tables for name in t.columns[:30]})
@@ -91,14 +92,18 @@ def _view_columns(tables: list[Table], options: ReadOptions) -> ViewColumns:
 def _split_wide_table(table: Table, free: list[int], options: ReadOptions) -> ViewColumns:
     name, allowed = "", set(free)
     views: ViewColumns = {}
+    has_any = allowed & {*table.matching(*(item.split("=", 1)[-1] for item in options.columns))}
     for item in options.columns:
         if "=" in item:
             name, _, item = item.partition("=")
         if not name:
             raise InputError(f"--columns takes VIEW=COLUMN,COLUMN…; got {item!r}.")
-        if not (found := [c for c in table.matching(item) if c in allowed]):
+        if found := [c for c in table.matching(item) if c in allowed]:
+            views.setdefault(name, (table, []))[1].extend(found)
+        elif "columns" in options.inherited and has_any:
+            warn(f"{table.source} has no {item!r} for view {name!r}, so that counts as missing.")
+        else:
             raise unknown(f"column in {table.source}:", item, [table.columns[c] for c in free[:30]])
-        views.setdefault(name, (table, []))[1].extend(found)
     column, count = Counter(c for _, columns in views.values() for c in columns).most_common(1)[0]
     if count > 1:
         raise InputError(f"--columns assigns column {table.columns[column]!r} more than once.")

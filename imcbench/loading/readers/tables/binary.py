@@ -1,4 +1,4 @@
-"""Tables whose numbers are stored as numbers: Parquet and .npy files."""
+"""Tables whose numbers are stored as numbers: Parquet files, DataFrames and .npy files."""
 
 import math
 from pathlib import Path
@@ -9,57 +9,65 @@ import pandas as pd
 
 from imcbench.errors import InputError
 from imcbench.loading.limits import check_value_count
+from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.readers.checks import files_in, opening
+from imcbench.loading.readers.ids import counts_rows, spread
 from imcbench.loading.readers.tables.header import numbered
-from imcbench.loading.readers.tables.table import Table
+from imcbench.loading.readers.tables.table import Table, matching
 
 _LARGEST_EXACT_INTEGER = 2**53
 
 
-def parquet_table(path: Path, name: str) -> Table:
-    """An index that pandas saved comes first, as in a CSV file, unless it only counts the rows."""
-    try:
-        from pyarrow import parquet
-    except ImportError as error:
-        raise InputError(
-            f"{path} needs pyarrow, from the extra `parquet`: pip install pyarrow"
-        ) from error
-    try:
-        size = parquet.read_metadata(path)
-        check_value_count(path, size.num_rows * size.num_columns)
-        frame = pd.read_parquet(path)
-    except InputError:
-        raise
-    except (ValueError, OSError, NotImplementedError) as error:
-        raise _damaged(path, error) from error
+def parquet_table(path: Path, name: str, options: ReadOptions) -> Table:
+    """A file, or a folder of parts. A column of vectors gives a column for each of their places."""
+    from pyarrow import dataset  # slow to import
+
+    with opening(path):
+        parts = files_in(path, [".parquet"]) if path.is_dir() else [path]
+        source = dataset.dataset(list(map(str, parts)))
+        check_value_count(path, source.count_rows() * len(source.schema))
+        frame = source.to_table().to_pandas()
+    if frame.empty:
+        raise InputError(f"{path} is empty, or keeps its parts in subfolders.")
+    if frame.index.name == "__null_dask_index__":
+        frame.index.name = None
+    for field in source.schema:
+        if field.type.num_fields and not matching([field.name], *options.drop):
+            frame = pd.concat([frame, _vectors(frame.pop(field.name), path)], axis=1)
+    return frame_table(frame, name, str(path))
+
+
+def frame_table(frame: pd.DataFrame, name: str, source: str) -> Table:
+    """The index comes first, unless it only counts the rows. Time spans become days."""
     names = [str(column).strip() for column in frame.columns]
-    if frame.index.name or not frame.index.equals(pd.RangeIndex(len(frame))):
+    if not counts_rows(frame.index):
         names = [str(level or "") for level in frame.index.names] + names
         frame = frame.reset_index(allow_duplicates=True)
-    if frame.empty:
-        raise InputError(f"{path} is empty.")
-    columns = [column for _, column in frame.items()]
+    day: Any = pd.Timedelta(days=1)
+    columns = [c / day if c.dtype.kind == "m" else c for _, c in frame.items()]
     text_columns = [c for c, column in enumerate(columns) if not _holds_numbers(column)]
     cells = np.empty((len(frame), len(text_columns)), object)
     for place, column in enumerate(columns[c] for c in text_columns):
         cells[:, place] = [str(cell).strip() for cell in column.astype(object)]
         cells[column.isna().to_numpy(), place] = ""
-    others = frame.iloc[:, np.setdiff1d(np.arange(len(columns)), text_columns)]
-    numbers = others.to_numpy(float, copy=True, na_value=np.nan)
+    numbers = [c.to_numpy(float, na_value=np.nan) for c in columns if _holds_numbers(c)]
+    values = np.column_stack([np.empty((len(frame), 0)), *numbers])
     rows = np.arange(len(frame)) + 1
-    return Table(name, str(path), names, cells, rows, True, "", numbers, text_columns)
+    return Table(name, source, names, cells, rows, True, "", values, text_columns)
 
 
 def npy_table(path: Path, name: str) -> Table:
     """A vector is one column, and further dimensions are flattened. Nothing is unpickled."""
-    try:
-        array = np.lib.format.open_memmap(path, "r")
-    except (ValueError, EOFError) as error:
-        if "Python objects" in str(error):
+    with opening(path):
+        try:
+            array = np.lib.format.open_memmap(path, "r")
+        except ValueError as error:
+            if "Python objects" not in str(error):
+                raise
             raise InputError(
                 f"{path} holds pickled Python objects, which are never loaded. Save a numeric "
                 "array, or text with .astype(str)."
             ) from error
-        raise _damaged(path, error) from error
     check_value_count(path, math.prod(array.shape))
     if not array.ndim or not array.size or array.dtype.kind not in "biufUS":
         raise InputError(f"{path} must hold real numbers or text; got {array.dtype} {array.shape}.")
@@ -79,8 +87,14 @@ def _holds_numbers(column: Any) -> bool:
     return column.dtype.kind in "bf"
 
 
-def _damaged(path: Path, error: Exception) -> InputError:
-    cause = str(error).partition("\n")[0]
-    return InputError(
-        f"{path} cannot be read: it is damaged, cut short or no {path.suffix} file ({cause})."
-    )
+def _vectors(column: pd.Series, path: Path) -> pd.DataFrame:
+    try:
+        vectors = np.array(column.dropna().tolist(), float).reshape(column.count(), -1)
+        values = spread(vectors, np.flatnonzero(column.notna()), len(column))
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: column {column.name!r} is nested, and holds no vectors of numbers of one "
+            f"length. Give --drop {column.name!r}."
+        ) from error
+    names = [f"{column.name}_{place}" for place in numbered(values.shape[1])]
+    return pd.DataFrame(values, column.index, names)

@@ -56,7 +56,7 @@ def _by_cell(block: str, separator: str, is_text: Array) -> tuple[Array, list[st
     require(all(line.count(separator) == len(blank) for line in lines))
     column = "\n".join([*lines, ""]).replace(separator, "\n")
     cells, is_text = _read_csv(column, separator, [True])[0], np.tile(is_text, len(lines))
-    numbers = compute.ascii_trim(cells.filter(~is_text), " ")
+    numbers = (compute.ascii_trim(cells, " ") if " " in column else cells).filter(~is_text)
     numbers = compute.if_else(compute.is_in(numbers, array(_GAPS)), None, numbers).cast("float64")
     values = numbers.to_numpy().reshape(len(lines), -1).copy()
     return values, cells.filter(is_text).to_pylist(), numbers.null_count

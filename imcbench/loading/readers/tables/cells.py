@@ -19,8 +19,7 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 GZIP_SUFFIXES = tuple(f"{suffix}.gz" for suffix in TEXT_SUFFIXES)
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES)
-BINARY_SUFFIXES = (".parquet", ".npy")
-VIEW_SUFFIXES = (*TABLE_SUFFIXES, *GZIP_SUFFIXES, *BINARY_SUFFIXES)
+VIEW_SUFFIXES = (*TABLE_SUFFIXES, *GZIP_SUFFIXES, ".parquet", ".npy")
 
 GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 MAX_TABLE_BYTES = 1_000_000_000

@@ -1,5 +1,6 @@
 """Turns a table's columns into features."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from unicodedata import normalize
 
@@ -20,7 +21,7 @@ def features(
     """The values, and each feature's name and column. A category becomes a 0/1 feature."""
     categorical = table.categorical(options)
     as_text = [c for c in columns if table.is_text(c) and c not in categorical]
-    decimal = options.decimal or _decimal_mark(table, as_text)
+    decimal = options.decimal or decimal_mark(table, as_text)
     if not as_text and categorical.isdisjoint(columns):
         values = numbers.erase_codes(table.values(columns), options.na_values)
         return values, [(table.columns[c] or str(c + 1), c) for c in columns]
@@ -41,25 +42,33 @@ def features(
 
 
 def categories(table: Table, column: int, options: ReadOptions) -> Array:
-    """The column with "" for a gap, and one spelling for 1 and 1.0, or for two codings of é."""
-    cells, codes, spelling = table.text(column), numbers.missing_codes(options.na_values), {}
+    """The column as `spelt_alike` gives it, with a warning of answers that differ only in case."""
+    answers = spelt_alike(table.text(column), options)
+    if pair := near_twins(answers):
+        warn(
+            f"{table.place(answers.tolist().index(pair[1]), column)}: {pair[1]!r} and {pair[0]!r} "
+            "count as two categories. If they are one, spell them alike."
+        )
+    return answers
+
+
+def spelt_alike(cells: Array, options: ReadOptions) -> Array:
+    """The cells with "" for a gap, and one spelling for 1 and 1.0, or for two codings of é."""
+    codes, spelling = numbers.missing_codes(options.na_values), {}
     for cell in dict.fromkeys(cells):
         text = normalize("NFKC", cell)
         whole, _, fraction = text.replace(",", ".").partition(".")
         is_whole = whole.lstrip("-").isdecimal() and fraction in ("0", "00")
         is_gap = _is_gap(text, options) or numbers.parse(whole if is_whole else text) in codes
         spelling[cell] = "" if is_gap else whole if is_whole else text
-    answers = np.array([spelling[cell] for cell in cells], object)
-    # Yes and yes may be one answer, but the genotypes Aa and AA are two. So only warn.
+    return np.array([spelling[cell] for cell in cells], object)
+
+
+def near_twins(answers: Iterable[str]) -> tuple[str, str] | None:
+    """The first pair such as Yes and yes. They stay two, since the genotypes Aa and AA are."""
     firsts: dict[str, str] = {}
-    for row, answer in enumerate(answers):
-        if (first := firsts.setdefault(answer.casefold().rstrip("."), answer)) != answer:
-            warn(
-                f"{table.place(row, column)}: {answer!r} and {first!r} count as two categories. "
-                "If they are one, spell them alike."
-            )
-            break
-    return answers
+    pairs = ((firsts.setdefault(a.casefold().rstrip("."), a), a) for a in answers if a)
+    return next((pair for pair in pairs if pair[0] != pair[1]), None)
 
 
 def _is_gap(text: str, options: ReadOptions) -> bool:
@@ -96,7 +105,7 @@ def _parse_column(cells: Array, decimal: str) -> Array:
     return np.array([numbers.parse(text, decimal) for text in cells], float)
 
 
-def _decimal_mark(table: Table, columns: list[int]) -> str:
+def decimal_mark(table: Table, columns: list[int]) -> str:
     """The mark of the first number that can be read in one way only. 1,234 can in two."""
     # Where semicolons separate the columns, a point may well group thousands.
     doubtful = ",." if table.separator == ";" else ","

@@ -1,7 +1,5 @@
 """Which tables a file or folder holds, and which of them has the labels."""
 
-import re
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 from imcbench.errors import InputError, unknown
 from imcbench.loading.limits import MAX_VIEWS, check_limit
 from imcbench.loading.read_options import NONE, ReadOptions
-from imcbench.loading.readers.checks import split_name, warn
+from imcbench.loading.readers.checks import check_known, files_in, is_folder, split_name, warn
 from imcbench.loading.readers.numbers import is_word
 from imcbench.loading.readers.tables.cells import TABLE_SUFFIXES, VIEW_SUFFIXES
 from imcbench.loading.readers.tables.long import widened
@@ -38,7 +36,9 @@ class Tables:
 
 
 def table_files(folder: Path) -> list[Path]:
-    """The files that are read: not `rna.npy` or `rna.csv.gz` where there is an `rna.csv`."""
+    """The file itself, or a folder's tables: not `rna.npy` or `rna.csv.gz` beside an `rna.csv`."""
+    if not is_folder(folder):
+        return [folder]
     plain = files_in(folder, TABLE_SUFFIXES)
     names = {file.stem for file in plain}
     files = [
@@ -49,16 +49,16 @@ def table_files(folder: Path) -> list[Path]:
 
 def find_tables(path: Path, options: ReadOptions) -> Tables:
     parsers = _parsers(path, options)
-    if len(parsers) == 1 and not path.is_dir():
+    if len(parsers) == 1 and not is_folder(path):
         table = parsers.popitem()[1]()
-        return Tables(widened([table], options) if options.long else [table])
+        return Tables(widened([table], options))
     records = _named_records(parsers, options)
     wanted = _wanted([name for name in parsers if not records or name != records.name], options)
     tables = [parsers[name]() for name in wanted]
     records = records or _records_among(
         [p for n, p in parsers.items() if n not in wanted], tables, options
     )
-    tables = widened(tables, options) if options.long and tables else tables
+    tables = widened(tables, options)
     for table in [table for table in tables if table.columns[1:] in RESULT_COLUMNS]:
         warn(f"{table.source} is a result of clustering, and is left out.")
         tables.remove(table)
@@ -69,18 +69,14 @@ def find_tables(path: Path, options: ReadOptions) -> Tables:
     return Tables(views, None if options.labels == NONE else labels, records)
 
 
-def is_given_as_labels(table_name: str, options: ReadOptions) -> bool:
-    """Whether `labels` names the table, with or without the suffix of its file."""
-    return _is_name_of(table_name, options.labels)
-
-
-def _is_name_of(table_name: str, given: str) -> bool:
+def is_name_of(table_name: str, given: str) -> bool:
+    """Whether `given` names the table, with or without the suffix of its file."""
     return table_name in (given, split_name(Path(given))[0])
 
 
 def _parsers(path: Path, options: ReadOptions) -> dict[str, Parser]:
-    files = table_files(path) if path.is_dir() else [path]
-    if path.is_dir():
+    files = table_files(path)
+    if is_folder(path):
         data = files_in(path, [*VIEW_SUFFIXES, *_OTHER_DATA])
         if others := [f.name for f in data if f not in files and not NOTES_TABLE.fullmatch(f.stem)]:
             has_h5ad = any(name.endswith(".h5ad") for name in others)
@@ -97,7 +93,7 @@ def _parsers(path: Path, options: ReadOptions) -> dict[str, Parser]:
 def _named_records(parsers: dict[str, Parser], options: ReadOptions) -> Table | None:
     """The table that `labels` names as TABLE:COLUMN, with those columns as its labels."""
     given, _, pattern = options.labels.partition(":")
-    if not pattern or not (names := [name for name in parsers if _is_name_of(name, given)]):
+    if not pattern or not (names := [name for name in parsers if is_name_of(name, given)]):
         return None
     table = parsers[names[0]]()
     table.label_columns = table.matching(pattern)
@@ -109,7 +105,7 @@ def _named_records(parsers: dict[str, Parser], options: ReadOptions) -> Table | 
 def _records_among(left_out: list[Parser], used: list[Table], options: ReadOptions) -> Table | None:
     """The table that has the column `labels`, if none that is used has it or bears its name."""
     name = options.labels
-    if name in ("", NONE) or any(name in t.columns or _is_name_of(t.name, name) for t in used):
+    if name in ("", NONE) or any(name in t.columns or is_name_of(t.name, name) for t in used):
         return None
     found = []
     for parse in left_out:
@@ -123,19 +119,11 @@ def _records_among(left_out: list[Parser], used: list[Table], options: ReadOptio
     return found[0] if found else None
 
 
-def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files that are not hidden, with `view2` before `view10`."""
-    files = [f for f in folder.iterdir() if f.name.lower().endswith(tuple(suffixes))]
-    files = [file for file in files if file.is_file() and file.name[0] not in ".~"]
-    return sorted(files, key=lambda f: re.sub(r"\d+", lambda m: m[0].zfill(20), f.name.lower()))
-
-
 def _wanted(names: list[str], options: ReadOptions) -> list[str]:
     """Tables that `views` leaves out are not parsed, so they may hold anything."""
     if options.views and not options.columns and len(options.long) < 4:
-        if absent := [name for name in options.views if name not in names]:
-            raise unknown("view", absent[0], names)
-        labels = [n for n in names if is_given_as_labels(n, options) or LABEL_TABLE.fullmatch(n)]
+        check_known("view", options.views, names)
+        labels = [n for n in names if is_name_of(n, options.labels) or LABEL_TABLE.fullmatch(n)]
         names = [name for name in names if name in options.views or name in labels]
     check_limit("The set of tables", len(names) - 1, MAX_VIEWS, "views or more")
     return names
@@ -149,7 +137,7 @@ def _is_named_like_labels(table: Table) -> bool:
 
 def _label_table(tables: list[Table], named: list[Table], options: ReadOptions) -> Table | None:
     """The one that is given, or else named like labels, or else a single column of words."""
-    given = [table for table in tables if is_given_as_labels(table.name, options)]
+    given = [table for table in tables if is_name_of(table.name, options.labels)]
     if given and options.labels != NONE:
         return given[0]
     words = [

@@ -1,7 +1,5 @@
 """Matches the rows of several tables to samples: by ID, or else by position."""
 
-import unicodedata
-
 import numpy as np
 import pandas as pd
 
@@ -9,7 +7,7 @@ from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
 from imcbench.loading.read_options import NONE, ReadOptions
 from imcbench.loading.readers.checks import warn
-from imcbench.loading.readers.ids import check_matches, matched_id, sample_order
+from imcbench.loading.readers.ids import BY_PATTERN, check_matches, matched_id, sample_order
 from imcbench.loading.readers.tables.header import holds_ids
 from imcbench.loading.readers.tables.roles import ID_COLUMN
 from imcbench.loading.readers.tables.table import Table
@@ -34,9 +32,8 @@ def join(
         for table, samples in zip(tables, _by_position(parsed), strict=True):
             table.samples = samples
         return tables, None
-    _check_spelling(keyed)
     advice = " Or check --id-column" + ("." if options.samples_in else " and --samples-in columns.")
-    check_matches({table.source: names for table, names in keyed.items()}, advice)
+    check_matches({table.source: names for table, names in keyed.items()}, BY_PATTERN + advice)
     if has_records and tables[-1] in keyed and len(keyed) > 1:
         names = keyed.pop(tables[-1])
         known = set().union(*keyed.values())
@@ -75,7 +72,8 @@ def _without_pandas_header(tables: list[Table], options: ReadOptions) -> list[Ta
 
 def _find_id_columns(tables: list[Table], options: ReadOptions) -> None:
     given = options.id_column
-    if given and not any(given in table.columns for table in tables):
+    is_needed = given and "id_column" not in options.inherited
+    if is_needed and not any(given in table.columns for table in tables):
         raise unknown("ID column", given, tables[0].columns[:30])
     for table in [table for table in tables if table.id_column is None]:
         if given and given in table.columns:
@@ -135,23 +133,6 @@ def _ids(table: Table, column: int, options: ReadOptions) -> list[str]:
             f"Each sample takes one row; {'check --id-pattern' if options.id_pattern else fix}."
         )
     return names
-
-
-def _check_spelling(keyed: dict[Table, list[str]]) -> None:
-    """Refuse IDs that would make two samples of one, as 007 and 7 would."""
-    if len(keyed) < 2:
-        return
-    sets = {table: set(names) for table, names in keyed.items()}
-    first: dict[str, tuple[str, Table]] = {}
-    for table, names in keyed.items():
-        for row, name in enumerate(names):
-            key = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").lstrip("0")
-            other, where = first.setdefault(key, (name, table))
-            if other != name and not any(name in s and other in s for s in sets.values()):
-                raise InputError(
-                    f"{table.place(row)}: ID {name!r} is {other!r} in {where.source}. IDs are "
-                    "compared as text, so spell them alike; spreadsheets drop leading zeros."
-                )
 
 
 def _by_position(tables: list[Table]) -> list[Array]:

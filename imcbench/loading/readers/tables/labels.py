@@ -10,7 +10,7 @@ from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
 from imcbench.loading.read_options import NONE, ReadOptions
 from imcbench.loading.readers.tables.features import categories
-from imcbench.loading.readers.tables.folder import is_given_as_labels
+from imcbench.loading.readers.tables.folder import is_name_of
 from imcbench.loading.readers.tables.roles import LABEL_COLUMN
 from imcbench.loading.readers.tables.table import Table
 
@@ -35,7 +35,7 @@ def find_labels(tables: list[Table], has_label_table: bool, options: ReadOptions
         return []
     found = [table for table in tables if table.label_columns]
     given = [table for table in found if table.columns[table.label_columns[0]] == options.labels]
-    table_is_given = has_label_table and is_given_as_labels(tables[-1].name, options)
+    table_is_given = has_label_table and is_name_of(tables[-1].name, options.labels)
     if options.labels and not given and not table_is_given:
         choices = {name for table in tables for name in [table.name, *table.columns[:30]]}
         raise unknown("table or column of labels", options.labels, choices)

@@ -6,6 +6,7 @@ import pandas as pd
 from imcbench.errors import InputError, unknown
 from imcbench.loading.limits import MAX_VIEWS, check_limit, check_value_count
 from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.readers.ids import check_unique
 from imcbench.loading.readers.tables.features import features
 from imcbench.loading.readers.tables.roles import LABEL_COLUMN
 from imcbench.loading.readers.tables.table import Table
@@ -13,17 +14,17 @@ from imcbench.loading.readers.tables.table import Table
 
 def widened(tables: list[Table], options: ReadOptions) -> list[Table]:
     """The tables, with a wide table for each view in place of any that has the `long` columns."""
+    if not (options.long and tables):
+        return tables
     is_long = [set(options.long) <= set(table.columns) for table in tables]
-    if not any(is_long):
+    if not any(is_long) and "long" not in options.inherited:
         nearest = max(tables, key=lambda table: len(set(options.long) & set(table.columns)))
         absent = next(name for name in options.long if name not in nearest.columns)
         raise unknown(f"column in {nearest.source}:", absent, nearest.columns[:30])
     wide = []
     for table, long in zip(tables, is_long, strict=True):
         wide += _views(table.without_blank_rows(), options) if long else [table]
-    names = pd.Index([table.name for table in wide])
-    if names.has_duplicates:
-        raise InputError(f"Two tables hold the view {names[names.duplicated()][0]!r}.")
+    check_unique([table.name for table in wide], "The set of tables", "view")
     return wide
 
 

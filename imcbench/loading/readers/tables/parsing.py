@@ -13,12 +13,7 @@ from imcbench.errors import InputError
 from imcbench.loading.read_options import NONE, ReadOptions
 from imcbench.loading.readers.checks import split_name, warn
 from imcbench.loading.readers.tables.binary import npy_table, parquet_table
-from imcbench.loading.readers.tables.cells import (
-    BINARY_SUFFIXES,
-    WORKBOOK_SUFFIXES,
-    check_text_size,
-    text_cells,
-)
+from imcbench.loading.readers.tables.cells import WORKBOOK_SUFFIXES, check_text_size, text_cells
 from imcbench.loading.readers.tables.header import find_header, holds_ids, is_footer, numbered
 from imcbench.loading.readers.tables.numeric import numeric_table
 from imcbench.loading.readers.tables.roles import ID_COLUMN, NOTES_TABLE
@@ -29,13 +24,12 @@ from imcbench.loading.readers.tables.workbook import Sheet, read_sheets
 Parser = Callable[[], Table]
 
 
-def read_table(path: Path, **options: Any) -> pd.DataFrame:
-    """A table file as text, without title and blank rows, indexed by row in the file."""
+def read_table(path: Path, **options: Any) -> Table:
+    """The one table of a file, without title and blank rows, and with its cells as written."""
     parse, *others = tables_in(path, ReadOptions.parse(**options)).values()
     if others:
         raise InputError(f"{path} has {len(others) + 1} sheets, where one table is needed.")
-    table = parse().without_blank_rows()
-    return pd.DataFrame(table.all_text(), table.rows, table.columns)
+    return parse().without_blank_rows()
 
 
 def tables_in(path: Path, options: ReadOptions, as_text: bool = True) -> dict[str, Parser]:
@@ -46,8 +40,10 @@ def tables_in(path: Path, options: ReadOptions, as_text: bool = True) -> dict[st
     name, suffix = split_name(path)
     if suffix in WORKBOOK_SUFFIXES:
         parsers = _sheet_parsers(path, options)
-    elif suffix in BINARY_SUFFIXES:
-        parsers = {name: partial(npy_table if suffix == ".npy" else parquet_table, path, name)}
+    elif suffix == ".npy":
+        parsers = {name: partial(npy_table, path, name)}
+    elif suffix == ".parquet":
+        parsers = {name: partial(parquet_table, path, name, options)}
     else:
         parsers = {name: partial(_text_table, path, name, options, as_text)}
     return {name: partial(_oriented, parse, options) for name, parse in parsers.items()}

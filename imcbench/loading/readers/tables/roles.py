@@ -27,5 +27,5 @@ SUMMARY_ROW = re.compile(r"(totals?|grand total|sum|mean|average):*", re.I)
 RESULT_COLUMNS = [
     ["cluster", "stability", "confidence", "second_choice"],
     ["cluster", "confidence", "second_choice"],  # `imcbench assign`
-    ["cluster", "stability"],  # version 0.1
+    ["cluster", "stability"],  # stored files may have this header
 ]

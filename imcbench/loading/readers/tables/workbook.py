@@ -13,7 +13,7 @@ import numpy as np
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.loading.limits import check_limit
-from imcbench.loading.readers.checks import warn
+from imcbench.loading.readers.checks import opening, warn
 from imcbench.loading.readers.tables.cells import MAX_TABLE_BYTES
 
 _MAX_BLANK_CELLS = 2_000_000  # beyond ten for each filled one
@@ -45,19 +45,11 @@ def read_sheets(path: Path) -> dict[str, Sheet]:
     """Each sheet that has any cell."""
     from openpyxl import load_workbook
 
-    try:
-        with zipfile.ZipFile(path) as archive, warnings.catch_warnings(action="ignore"):
-            size = sum(member.file_size for member in archive.infolist())
-            check_limit(path, size, MAX_TABLE_BYTES, "bytes when unpacked")
-            book = load_workbook(path, read_only=True, data_only=True, keep_links=False)
-            with closing(book):
-                sheets = {sheet.title: _read(sheet, archive, path) for sheet in book.worksheets}
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # openpyxl raises many kinds on a damaged file
-        raise InputError(
-            f"{path} cannot be read: it is damaged, locked or no Excel workbook ({error})."
-        ) from error
+    with opening(path), zipfile.ZipFile(path) as archive, warnings.catch_warnings(action="ignore"):
+        size = sum(member.file_size for member in archive.infolist())
+        check_limit(path, size, MAX_TABLE_BYTES, "bytes when unpacked")
+        with closing(load_workbook(path, read_only=True, data_only=True, keep_links=False)) as book:
+            sheets = {sheet.title: _read(sheet, archive, path) for sheet in book.worksheets}
     return {name: sheet for name, sheet in sheets.items() if sheet.cells.size}
 
 
