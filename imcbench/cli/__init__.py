@@ -4,7 +4,9 @@ Commands import the heavy parts only when they execute, so that `--help` is quic
 """
 
 import argparse
+import atexit
 import errno
+import gc
 import io
 import os
 import signal
@@ -25,7 +27,9 @@ INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 some run failed, 2 bad usage or input, 130 interrupted."""
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        argv = sys.argv[1:]
+        atexit.register(gc.freeze)  # so that Python does not search its libraries for garbage
     try:
         if argv and not argv[0].startswith("-") and argv[0] not in COMMANDS:
             raise unknown("command", argv[0], COMMANDS)

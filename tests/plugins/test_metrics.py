@@ -2,9 +2,10 @@ from itertools import combinations, permutations
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.stats import entropy
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from imcbench import Metric
 from imcbench.plugin import registry
@@ -43,3 +44,15 @@ def test_nmi_and_purity_of_a_split_class():
 @pytest.mark.parametrize("name", registry.records(Metric))
 def test_renamed_classes_score_one(name):
     assert score(name, [0, 0, 1, 1, 2, 2], [2, 2, 0, 0, 1, 1]) == pytest.approx(1)
+
+
+@given(labelings)
+@example([(0, 0)])
+@example([(0, 0), (0, 0), (0, 1)])
+@example([(0, 0), (1, 1), (2, 2)])
+@example([(n % 4, n % 6) for n in range(200_000)])  # products of its pairs exceed 64 bits
+def test_nmi_and_ari_are_those_of_scikit_learn(pairs):
+    true, predicted = zip(*pairs, strict=True)
+    nmi = normalized_mutual_info_score(true, predicted)
+    assert score("nmi", true, predicted) == pytest.approx(nmi, abs=1e-12)
+    assert score("ari", true, predicted) == adjusted_rand_score(true, predicted)

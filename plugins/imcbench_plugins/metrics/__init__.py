@@ -17,13 +17,13 @@ def imcbench_metrics() -> list[Metric]:
         ),
         Metric(
             name="nmi",
-            target="sklearn.metrics:normalized_mutual_info_score",
+            target=f"{_SCORES}:normalized_mutual_information",
             summary="mutual information over the arithmetic mean of the two entropies",
             default=True,
         ),
         Metric(
             name="ari",
-            target="sklearn.metrics:adjusted_rand_score",
+            target=f"{_SCORES}:adjusted_rand_index",
             summary="Rand index, adjusted for chance",
             default=True,
         ),

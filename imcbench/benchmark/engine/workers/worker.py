@@ -70,9 +70,12 @@ def _load(job: Job, import_log: int, scratch: Path) -> Any:
             write_atomically(scratch / name, content)
         target = f"{scratch / next(iter(job.code.files))}:{split(target)[1]}"
     log_imports(code_of(target), import_log)
-    with labels_forbidden(), seeded(0):
-        cls = resolve(target)
-    finish_importing_torch()
-    gc.collect()
-    gc.freeze()  # libraries hold so many objects that collecting would take long
+    gc.disable()  # libraries make so many objects that collecting, now or later, would take long
+    try:
+        with labels_forbidden(), seeded(0):
+            cls = resolve(target)
+        finish_importing_torch()
+    finally:
+        gc.freeze()
+        gc.enable()
     return cls
