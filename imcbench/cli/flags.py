@@ -24,6 +24,11 @@ def add(parser: ArgumentParser, names: Collection[str] = FLAGS) -> None:
             parser.add_argument(flag, action="store_const", const=True, help=text)
 
 
+def add_dry_run(parser: ArgumentParser) -> None:
+    text = "show what is stored and what would run, and stop"
+    parser.add_argument("--dry-run", action="store_true", help=text)
+
+
 def given(args: Namespace) -> dict[str, Any]:
     """The flags that were given, as keyword arguments of `imcbench.run`."""
     values = {name: value for name in FLAGS if (value := getattr(args, name, None)) is not None}

@@ -14,7 +14,9 @@ _CHOICES = [*_KINDS, "plugins"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("kind", nargs="?", metavar="|".join(_CHOICES), help="default: all of them")
+    parser.add_argument(
+        "kind", nargs="?", metavar="|".join(_CHOICES), help="what to list (default: all)"
+    )
 
 
 def execute(args: Namespace) -> int:

@@ -8,7 +8,9 @@ from imcbench.cli import flags
 def add_arguments(parser: ArgumentParser) -> None:
     names = ["suite", "datasets", "masking", "rates", "seeds", "clusters", "params", "reading"]
     flags.add(parser, names)
-    parser.add_argument("--out", default="masks", metavar="DIR", help="default: masks")
+    parser.add_argument(
+        "--out", default="masks", metavar="DIR", help="where to write (default: masks)"
+    )
 
 
 def execute(args: Namespace) -> int:

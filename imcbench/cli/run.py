@@ -12,9 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME|DIR",
         help="rank --methods against the runs of a published leaderboard, such as standard",
     )
-    parser.add_argument(
-        "--dry-run", action="store_true", help="show what is stored and what would run, and stop"
-    )
+    flags.add_dry_run(parser)
 
 
 def execute(args: Namespace) -> int:

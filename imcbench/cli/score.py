@@ -7,20 +7,12 @@ from imcbench.cli import flags
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "predictions",
-        type=Path,
-        metavar="LABELS",
-        help="a .mat, .npz or table with a column per seed, or a folder of them named as the masks",
-    )
-    parser.add_argument(
-        "--masks",
-        required=True,
-        metavar="PATH",
-        help="the file from `imcbench masks`, or its folder",
-    )
-    parser.add_argument("--name", required=True, help="the method's name in the leaderboard")
-    parser.add_argument("--against", metavar="NAME", help="a published leaderboard to rank it in")
+    add = parser.add_argument
+    text = "a .mat, .npz or table with a column per seed, or a folder of them named like the masks"
+    add("predictions", type=Path, metavar="LABELS", help=text)
+    add("--masks", required=True, metavar="PATH", help="a file of `imcbench masks`, or its folder")
+    add("--name", required=True, help="the method's name in the leaderboard")
+    add("--against", metavar="NAME", help="a published leaderboard to rank it in")
     flags.add(parser, ["datasets", "seeds", "metrics", "preset", "clusters", "out"])
 
 

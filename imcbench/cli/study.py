@@ -6,7 +6,7 @@ from imcbench.cli import flags
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help="see `imcbench list studies`")
+    parser.add_argument("name", metavar="NAME", help="the study; see `imcbench list studies`")
     flags.add(parser, [name for name in flags.FLAGS if name != "shard"])
 
 

@@ -1,4 +1,4 @@
-"""Check a method's finished runs, and write the files that add it to a published leaderboard."""
+"""Check a method's finished runs, and write its submission to a published leaderboard."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -9,10 +9,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("folder", type=Path, metavar="DIR", help="the --out of `imcbench run --against`")
     add("--by", required=True, metavar="NAME", help="who ran it; the ranking shows this")
     add("--source", required=True, metavar="TEXT", help="the address and version of the code")
-    add("--method", metavar="M", help="as for `run --methods` (default: the one that ran in DIR)")
+    add("--method", metavar="M", help="the method to submit (default: the one that ran in DIR)")
     add("--against", metavar="NAME", help="the leaderboard (default: the one that DIR ran against)")
-    add("--preset", metavar="P", help="if the leaderboard and DIR both have several")
-    add("--sample", type=int, default=10, metavar="N", help="runs to fit again (default: 10)")
+    add("--preset", metavar="P", help="the preset, if the leaderboard and DIR both have several")
+    add("--sample", type=int, default=10, metavar="N", help="how many to rerun (default: 10)")
     add(
         "--out",
         type=Path,

@@ -2,18 +2,19 @@
 
 from argparse import ArgumentParser, Namespace
 
-from imcbench.benchmark.engine.options import FLAGS
 from imcbench.cli import flags
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    flags.add(parser, [name for name in FLAGS if name not in ("preset", "clusters")])
+    flags.add(parser, [name for name in flags.FLAGS if name not in ("preset", "clusters")])
     parser.add_argument(
-        "--trials", type=int, default=16, metavar="N", help="settings per method (default: 16)"
+        "--trials",
+        type=int,
+        default=16,
+        metavar="N",
+        help="settings to try per method (default: 16)",
     )
-    parser.add_argument(
-        "--dry-run", action="store_true", help="show what is stored and what would run, and stop"
-    )
+    flags.add_dry_run(parser)
 
 
 def execute(args: Namespace) -> int:

@@ -19,12 +19,19 @@ _FLAGS += ["timeout", "device", "jobs"]
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="has the runs.csv; nothing is written to it")
-    add("--sample", type=int, default=10, metavar="N", help="how many runs (default: 10)")
+    add("folder", type=Path, metavar="DIR", help="the folder with the runs.csv; it is only read")
+    add("--sample", type=int, default=10, metavar="N", help="how many to rerun (default: 10)")
     add("--draw", type=int, metavar="N", help="the seed of the sample (default: a new one)")
-    add("--tolerance", type=float, metavar="POINTS", help="one tolerance for all; 0 asks for exact")
+    add(
+        "--tolerance",
+        type=float,
+        metavar="POINTS",
+        help="how far any score may differ; 0 for exact",
+    )
     flags.add(parser, _FLAGS)
-    parser.epilog = "The flags of `imcbench run` narrow the sample here, or name its files."
+    parser.epilog = (
+        "The flags of `imcbench run` narrow the sample here, or name files that its runs need."
+    )
 
 
 def execute(args: Namespace) -> int:

@@ -56,6 +56,7 @@ def test_what_stood_in_messages_and_keys_has_its_columns(old):
 
     assert filled("timeout_kind") == {"Sleeps": "wall", "Spins": "cpu"}
     assert filled("loses") == {"Declines": True, "pic": True}
+    assert not old["pic"].key
     assert filled("failed_metrics") == {"Moody": "moody"}
     assert [row.trial for row in runs_file.read(BOARD / "trials")] == [1, 2, 1, 2]
 

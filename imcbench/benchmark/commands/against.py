@@ -87,14 +87,13 @@ class PublishedBoard:
             raise InputError(f"{self.name} has no other method's run for {next(iter(ours))}.")
         for column, what in _MUST_AGREE.items():
             for row in rows:
-                if (there := getattr(row, column)) != (
-                    here := getattr(ours[place_of(row)], column)
-                ):
+                there, here = getattr(row, column), getattr(ours[place_of(row)], column)
+                if there != here:
                     raise InputError(
                         f"{self.name} cannot be compared with this run: it has another {what} for "
                         f"{place_of(row)} ({there} against {here} here)."
                     )
-        return [replace(row, borrowed=self.name, log="", unfinished=0) for row in rows]
+        return [replace(row, borrowed=self.name, log="", unfinished=0, grid="") for row in rows]
 
 
 def place_of(run: Setup) -> str:

@@ -13,7 +13,7 @@ from imcbench.benchmark.engine.method_code import code_of
 from imcbench.benchmark.results.merging import differences
 from imcbench.benchmark.results.schema import RunRecord
 from imcbench.plugin import registry
-from imcbench.plugin.records import Dataset, Masking, Method
+from imcbench.plugin.records import Dataset, Method
 
 RUNS = 3  # per processor, each of another method
 SHORTEST, LONGEST = 0.1, 5  # CPU seconds: a quicker fit is mostly noise
@@ -27,26 +27,25 @@ def with_time_scales(
     The refits go to the store in `out`, so a repeated command does not wait for them.
     """
     replayer, scales = Replayer(Execution(), datasets=datasets), {}
-    for processor in {row.processor for row in rows}:
-        chosen = _refittable([row for row in rows if row.processor == processor])[:RUNS]
+    timed = [
+        row
+        for row in rows
+        if row.status == "ok" and row.device == "cpu" and not replayer.obstacle(row)
+        if SHORTEST <= (row.cpu_seconds or 0) <= LONGEST
+    ]
+    for processor in {row.processor for row in timed}:
+        chosen = _one_per_method([row for row in timed if row.processor == processor])[:RUNS]
         if ratios := list(_ratios(chosen, replayer, out)):
             scales[processor] = round(statistics.median(ratios), 3)
     return [replace(row, time_scale=scales.get(row.processor)) for row in rows]
 
 
-def _refittable(rows: Sequence[RunRecord]) -> list[RunRecord]:
-    """One row per installed method, those nearest a second first. Unchanged code is preferred."""
-    methods, maskings = registry.records(Method), registry.records(Masking)
-    timed = [
-        row
-        for row in rows
-        if row.status == "ok" and row.device == "cpu" and row.masking in maskings
-        if row.base_method in methods and SHORTEST <= (row.cpu_seconds or 0) <= LONGEST
-    ]
+def _one_per_method(rows: Sequence[RunRecord]) -> list[RunRecord]:
+    """Those nearest a second first. Unchanged code is preferred."""
     nearest: dict[str, RunRecord] = {}
-    for row in sorted(timed, key=lambda row: abs(math.log(row.cpu_seconds or 1))):
+    for row in sorted(rows, key=lambda row: abs(math.log(row.cpu_seconds or 1))):
         nearest.setdefault(row.base_method, row)
-    codes = {name: code_of(methods[name].target) for name in nearest}
+    codes = {name: code_of(registry.find(Method, name).target) for name in nearest}
     unchanged = [row for name, row in nearest.items() if row.source_hash == codes[name].source_hash]
     return unchanged or list(nearest.values())
 

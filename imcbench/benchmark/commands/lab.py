@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,10 +11,10 @@ import pandas as pd
 from imcbench.benchmark.commands.from_options import execution_of, grid_of
 from imcbench.benchmark.engine.grid import Grid, Run
 from imcbench.benchmark.engine.job import Result
-from imcbench.benchmark.engine.options import Options, param_owners, resolve_options
+from imcbench.benchmark.engine.options import Options, merged, param_owners, resolve_options
 from imcbench.benchmark.engine.scoring import Scorer
 from imcbench.benchmark.engine.session import Session, open_session
-from imcbench.benchmark.engine.unfair import Unfairness
+from imcbench.benchmark.engine.unfair import unfair_case
 from imcbench.benchmark.results.runs_file import to_frame
 from imcbench.benchmark.results.schema import BROKEN
 from imcbench.data.container import MultiViewData
@@ -88,8 +89,8 @@ class Lab:
                 They are masked, and the method gets them.
             sorted_by_class: the method gets the rows in the order of their classes.
         """
-        unfairness = Unfairness(prepare, sorted_by_class)
-        with self._session(*self._grid(options), unfairness=unfairness) as session:
+        alter = partial(unfair_case, prepare, sorted_by_class)
+        with self._session(*self._grid(options), alter=alter) as session:
             return to_frame(session.records())
 
     def sweep(self, settings: Sequence[Mapping[str, Params]]) -> pd.DataFrame:
@@ -102,11 +103,9 @@ class Lab:
         if strays := set[str]().union(*settings).difference(*owners.values()):
             raise unknown("name in --param:", min(strays), set[str]().union(*owners.values()))
         trials = [
-            method.as_trial(
-                n, {k: v for o in owners[method.name] for k, v in of.get(o, {}).items()}
-            )
+            method.as_trial(number, merged(setting.get(owner, {}) for owner in owners[method.name]))
             for method in grid.methods
-            for n, of in enumerate(settings, 1)
+            for number, setting in enumerate(settings, 1)
         ]
         with self._session(replace(grid, methods=trials), options) as session:
             runs = to_frame(session.records())
@@ -154,9 +153,8 @@ class Lab:
 
 def layered(below: Params, above: Params) -> dict[str, Any]:
     """Options on top of others. Parameters are merged key by key."""
-    params = {name: dict(values) for name, values in (below.get("params") or {}).items()}
-    for name, values in (above.get("params") or {}).items():
-        params.setdefault(name, {}).update(values)
+    layers = below.get("params") or {}, above.get("params") or {}
+    params = {name: merged(layer.get(name, {}) for layer in layers) for name in merged(layers)}
     return {**below, **above, "params": params}
 
 

@@ -19,7 +19,7 @@ from imcbench.benchmark.engine.options import resolve_options
 from imcbench.benchmark.engine.session import Session, open_session
 from imcbench.benchmark.results.partial import describe_grid
 from imcbench.benchmark.results.runs_file import to_frame
-from imcbench.benchmark.results.schema import RUN_NAME, UNEXCUSED, RunRecord
+from imcbench.benchmark.results.schema import RUN_NAME, RunRecord
 from imcbench.files import check_writable
 
 CHECKPOINT_SECONDS = 60
@@ -62,7 +62,7 @@ def run(
             beside = published.rows_beside([run.setup for run in session.runs])
             borrowed = [replace(row, command=command) for row in beside]
         records = records_of(session, command)
-        reused = sum(r.status != "pending" and r.key not in ("", UNEXCUSED) for r in records)
+        reused = sum(r.status != "pending" and bool(r.key) for r in records)
         if dry_run:
             if not quiet:
                 print(describe_plan(session))

@@ -170,7 +170,7 @@ def _write(
     written = []
     for where, kept in {folder: rows, folder / TRIALS: trials}.items():
         if kept:
-            cleaned = (replace(row, command="", log="", unfinished=0) for row in kept)
+            cleaned = (replace(row, command="", log="", unfinished=0, grid="") for row in kept)
             runs_file.write(where, [replace(row, run_by=asked.by.strip()) for row in cleaned])
             written.append(where / runs_file.NAME)
     entry = {"method": rows[0].method, "run_by": asked.by.strip(), "source": asked.source}

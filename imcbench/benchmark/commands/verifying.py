@@ -31,8 +31,8 @@ class Comparison:
     recorded: float = float("nan")
     again: float = float("nan")
     tolerance: float = 0
-    problem: str = ""
     code_changed: bool = False
+    problem: str = ""
 
     @property
     def difference(self) -> float:
@@ -107,22 +107,16 @@ def _compare(
     by_metric: dict[str, list[Comparison]] = {}
     for run in runs:
         again = reruns[run.seed]
-        base = Comparison(run, run.seed, code_changed="code" in differences(run, again))
+        changed = "code" in differences(run, again)
         metrics = [name for name in run.scores if name in registry.records(Metric)]
         problem = different_input(run, again) or "it records no known score" * (not metrics)
         if not problem and set(metrics) - again.scores.keys():
             problem = f"{again.status}: {again.message}"
         if problem:
-            yield replace(base, problem=problem)
+            yield Comparison(run, run.seed, code_changed=changed, problem=problem)
             continue
         compared = [
-            replace(
-                base,
-                metric=m,
-                recorded=run.scores[m],
-                again=again.scores[m],
-                tolerance=allowed(run, m),
-            )
+            Comparison(run, run.seed, m, run.scores[m], again.scores[m], allowed(run, m), changed)
             for m in metrics
         ]
         yield max(compared, key=lambda c: (c.verdict == "DIFFERS", abs(c.difference)))

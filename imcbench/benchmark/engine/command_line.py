@@ -8,11 +8,10 @@ from typing import Any
 from imcbench.benchmark.engine.grid import Run
 from imcbench.benchmark.engine.hashes import canonical
 from imcbench.benchmark.engine.options import FLAGS, Options
-from imcbench.benchmark.results.partial import is_partial as is_partial
 from imcbench.methods.finding import find_methods
 
-_NOT_REPEATED = ["device", "jobs", "shard", "scheduler", "refit", "debug", "out"]
-_NESTED = ["params", "reading"]
+# Flags that a command leaves out, and the two that hold further ones.
+_APART = ["device", "jobs", "shard", "scheduler", "refit", "debug", "out", "params", "reading"]
 
 
 def command_for(options: Options, runs: Sequence[Run], against: str | None) -> str:
@@ -25,9 +24,7 @@ def command_for(options: Options, runs: Sequence[Run], against: str | None) -> s
 def flags_of(options: Options, **changes: str | None) -> list[str]:
     """The words that give these options. A flag that is changed to None is left out."""
     drawn = not options.masks
-    flags: dict[str, Any] = {
-        n: getattr(options, n) for n in FLAGS if n not in _NOT_REPEATED + _NESTED
-    }
+    flags: dict[str, Any] = {n: getattr(options, n) for n in FLAGS if n not in _APART}
     flags |= {name: options.given.get(name) for name in ("suite", "memory")}
     flags |= {
         "methods": list(find_methods(options.methods)),

@@ -1,6 +1,6 @@
 """The grid of runs: every method on every case. All bad input is found here, before any fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +12,6 @@ from imcbench.benchmark.engine.hashes import canonical
 from imcbench.benchmark.engine.job import Execution, Job
 from imcbench.benchmark.engine.method_code import code_of
 from imcbench.benchmark.engine.protocol import shown_views
-from imcbench.benchmark.engine.unfair import Unfairness
 from imcbench.benchmark.results.schema import Setup
 from imcbench.data.views import Array
 from imcbench.methods.finding import (
@@ -29,6 +28,8 @@ from imcbench.methods.hardware import choose_hardware
 from imcbench.methods.search import class_arguments
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Method, Params
+
+Alter = Callable[[Case, DiskCache], Case]
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def plan(
     execution: Execution,
     cache: DiskCache,
     precisions: Mapping[tuple[str, str], str],
-    unfairness: Unfairness | None,
+    alter: Alter,
     **asked: tuple[str, ...],
 ) -> list[Run]:
     """This shard's runs, cheap methods first.
@@ -119,9 +120,7 @@ def plan(
         _configs(method, names, execution, precisions)
         for method in sorted(grid.methods, key=lambda method: (method.record.cost, method.name))
     ]
-    cases = [case for dataset in grid.datasets for case in cases_of(dataset, cache)]
-    if unfairness:
-        cases = [unfairness.applied(case, cache) for case in cases]
+    cases = [alter(case, cache) for data in grid.datasets for case in cases_of(data, cache)]
     memory = float("inf") if execution.scheduler else psutil.virtual_memory().total
     # Method by method, so that every shard gets its share of the costly ones.
     pairs = [(by_dataset[case.setup.dataset], case) for by_dataset in configs for case in cases]
@@ -175,8 +174,7 @@ def _configs(
         if method.accelerated:
             device = params.pop("device", execution.limits.device)
             precision = params.get("precision", setting.precision)
-            if precision == "auto":
-                precision = earlier or "auto"
+            precision = earlier if earlier and precision == "auto" else precision
             if not execution.scheduler:
                 device, precision = choose_hardware(device, precision)
             elif precision == "auto":  # only Dask's workers know their hardware, and must agree

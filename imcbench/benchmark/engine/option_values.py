@@ -8,10 +8,9 @@ from typing import Any
 
 import joblib
 
+from imcbench.benchmark.results.schema import MAX_SEEDS
 from imcbench.files import exists
 from imcbench.plugin.records import Params
-
-MAX_SEEDS = 100_000
 
 
 def items(value: Any) -> list[str]:

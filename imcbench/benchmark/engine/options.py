@@ -1,6 +1,6 @@
 """The options of a grid, each declared once. The flags, their checks and their docs follow."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from itertools import accumulate
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 from imcbench.benchmark.engine import option_values as parse
 from imcbench.benchmark.engine.suites import find_suite
+from imcbench.benchmark.results.schema import MAX_SEEDS
 from imcbench.errors import InputError, unknown
 from imcbench.methods.finding import PRESETS
 from imcbench.methods.hardware import check_hardware
@@ -28,20 +29,26 @@ class Options:
     """Checked options. `given` holds those that the user named, as they were written."""
 
     given: Params
-    suite: Suite = _flag("NAME|FILE.toml", "defaults for the other flags", find_suite)
+    suite: Suite = _flag(
+        "NAME|FILE.toml", "a suite, which gives defaults for the other flags", find_suite
+    )
     methods: list[str] = _flag(
         "A,B",
-        "names, all, module:Class, file.py:Class or program.toml; NAME@LABEL is a variant",
+        "names, all, module:Class, file.py:Class or program.toml; NAME@LABEL is a variant of one",
         parse.items,
     )
-    datasets: list[str] = _flag("A,B", "names, or paths of files or folders", parse.items)
+    datasets: list[str] = _flag(
+        "A,B", "datasets by name, or paths of files or folders", parse.items
+    )
     masking: str = _flag("NAME", "how data is hidden; see `imcbench list maskings`")
-    rates: list[float] = _flag("0,0.5", "missing rates, as fractions with commas", parse.rates)
+    rates: list[float] = _flag(
+        "0,0.5", "missing rates as fractions, separated by commas", parse.rates
+    )
     masks: str | None = _flag("FILE", "a .mat or .npz file to take the masks from, one per seed")
-    mask_variable: str | None = _flag("NAME", "the variable with the masks, if there are several")
+    mask_variable: str | None = _flag("NAME", "the variable of that file that holds the masks")
     seeds: list[int] = _flag(
         "N",
-        f"a count from 1 to {parse.MAX_SEEDS} (default: 5), or a list such as 0,3 or 100-104",
+        f"a count from 1 to {MAX_SEEDS} (default: 5), or a list such as 0,3 or 100-104",
         parse.seeds,
         parse.seeds(5),
     )
@@ -51,27 +58,29 @@ class Options:
     preset: str = _flag(
         "|".join(PRESETS), "the methods' budget and setting (default: fast)", default="fast"
     )
-    precision: str = _flag("auto|float32|bfloat16", "what neural methods train in", default="auto")
+    precision: str = _flag(
+        "auto|float32|bfloat16", "the precision of neural methods", default="auto"
+    )
     clusters: int | str | None = _flag(
         "K|auto",
-        "a number of clusters from 1 up (default: that of the classes), or auto to withhold it "
-        "from the methods that can estimate it",
+        "a number of clusters from 1 up (default: the number of classes), or auto to let the "
+        "methods that can do so find it themselves",
         parse.clusters,
     )
     timeout: float | None = _flag("SECONDS", "the time limit of one fit, above 0", parse.seconds)
     cpu_limit: float | None = _flag(
-        "SECONDS", "a limit above 0 on one fit's CPU time, whatever the load", parse.seconds
+        "SECONDS", "the CPU time limit of one fit, above 0", parse.seconds
     )
     memory: int | None = _flag("SIZE", "the memory limit of one fit, such as 4G", parse.size)
     device: str = _flag("auto|cpu|cuda", "where neural methods run", default="auto")
     jobs: int = _flag(
         "N",
-        "runs at a time: 1 or more, or -1 for one per core (default)",
+        "how many fits run at a time: 1 or more, or -1 for one per core (default)",
         parse.jobs,
         parse.jobs(-1),
     )
     shard: tuple[int, int] = _flag(
-        "I/N", "the part I/N of the grid to run, counted from 0 or from 1", parse.shard, (0, 1)
+        "I/N", "which of N parts of the grid to run, counted from 0 or from 1", parse.shard, (0, 1)
     )
     scheduler: str | None = _flag("tcp://HOST:PORT", "the Dask scheduler to send the runs to")
     refit: bool = _flag("", "fit every run again, and reuse no result", bool, False)
@@ -98,11 +107,14 @@ class Options:
         own_preset = self.preset == (self.suite.preset or "fast")
         per_dataset = self.suite.dataset_params.get(dataset or "", {}) if own_preset else {}
         layers = self.suite.params, per_dataset, self.params
-        found = (layer.get(owner, {}) for owner in param_owners(name) for layer in layers)
-        return {key: value for params in found for key, value in params.items()}
+        return merged(layer.get(owner, {}) for owner in param_owners(name) for layer in layers)
 
 
 FLAGS = {option.name: option.metadata for option in fields(Options) if option.metadata}
+
+
+def merged(layers: Iterable[Params]) -> dict[str, Any]:
+    return {key: value for layer in layers for key, value in layer.items()}
 
 
 def param_owners(name: str) -> list[str]:

@@ -10,15 +10,14 @@ from pathlib import Path
 
 from imcbench.benchmark.engine.backends import results_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
-from imcbench.benchmark.engine.grid import Grid, Run, plan
+from imcbench.benchmark.engine.grid import Alter, Grid, Run, plan
 from imcbench.benchmark.engine.hashes import canonical, digest
 from imcbench.benchmark.engine.job import Execution, Result
 from imcbench.benchmark.engine.machine import describe_versions
 from imcbench.benchmark.engine.progress import Forecast, progress_bar
 from imcbench.benchmark.engine.scoring import Scorer
 from imcbench.benchmark.engine.store import Store
-from imcbench.benchmark.engine.unfair import Unfairness
-from imcbench.benchmark.results.schema import UNEXCUSED, Outcome, RunRecord
+from imcbench.benchmark.results.schema import Outcome, RunRecord
 from imcbench.errors import InputError
 
 _AS_IN_RESULT = ["seconds", "cpu_seconds", "peak_memory_mb", "timeout", "timeout_kind"]
@@ -33,7 +32,7 @@ def open_session(
     earlier: Sequence[RunRecord] = (),
     published: Sequence[RunRecord] = (),
     keep: str = "",
-    unfairness: Unfairness | None = None,
+    alter: Alter = lambda case, cache: case,
 ) -> Iterator["Session"]:
     """Plan a grid. Nothing is written until `execute`.
 
@@ -42,7 +41,7 @@ def open_session(
         earlier: the rows of the folder's runs.csv, which are reused like stored results.
         published: rows that the runs will be compared with.
         keep: what a study needs of each fit, as for `Lab.traces`.
-        unfairness: how a study breaks the protocol.
+        alter: what a study that breaks the protocol makes of each case.
     """
     if sys.platform == "win32":
         raise InputError("imcbench cannot run a benchmark on Windows itself. Use WSL.")
@@ -53,7 +52,7 @@ def open_session(
     trace = (keep,) if keep in ("snapshots", "embeddings") else ()
     outputs = tuple({*scorer.outputs, keep} & {"embedding", "recovered"})
     with closing(DiskCache()) as cache, tempfile.TemporaryDirectory() as scratch:
-        runs = plan(grid, execution, cache, precisions, unfairness, trace=trace, outputs=outputs)
+        runs = plan(grid, execution, cache, precisions, alter, trace=trace, outputs=outputs)
         # A debugger may have changed a fit, so its result is not kept for later.
         store = Store(out if out and not execution.debug else Path(scratch))
         yield Session(execution, runs, scorer, store, earlier)
@@ -109,7 +108,6 @@ class Session:
         """The run's row. Its status is `pending` until it has finished."""
         if run.skipped:
             outcome = Outcome(status="skipped", message=run.skipped, loses=run.loses)
-            outcome = replace(outcome, key=UNEXCUSED * run.loses)
         elif run.key in self._scored:
             outcome = self._scored[run.key]
         elif not all(fit.key in self._fitted for fit in (run, run.reference) if fit):

@@ -1,7 +1,7 @@
 """Cases that break the protocol on purpose. Only a study can ask for them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,29 +13,24 @@ from imcbench.data.views import Views, check_views
 from imcbench.errors import InputError
 
 
-@dataclass(frozen=True)
-class Unfairness:
-    """The arguments of `Lab.unfair_runs`."""
-
-    prepare: Callable[[Views, Views], Views] | None
-    sorted_by_class: bool
-
-    def applied(self, case: Case, cache: DiskCache) -> Case:
-        """The case on other data, with another hash, so that no fair run reuses its results."""
-        if not case.data:
-            return case
-        if (classes := case.classes()) is None:
-            raise InputError(f"This study needs labels, and {case.setup.dataset} has none.")
-        views, mask = case.views(), case.mask()
-        if self.prepare:
-            views = check_views(self.prepare(views, erase(views, mask)))
-        rows = np.arange(len(classes))
-        if self.sorted_by_class:  # in the order that the protocol's shuffle turns into a sorted one
-            rows[shuffled_rows(len(rows), case.setup.seed)] = np.argsort(classes, kind="stable")
-        views, classes = [view[rows] for view in erase(views, mask)], classes[rows]
-        return replace(
-            case,
-            setup=replace(case.setup, data_hash=data_hash(views, classes)),
-            data=replace(case.data, views=cache.put(views), classes=cache.put(classes)),
-            packed_mask=cache.put([np.packbits(hidden[rows]) for hidden in mask]),
-        )
+def unfair_case(
+    prepare: Callable[[Views, Views], Views] | None, by_class: bool, case: Case, cache: DiskCache
+) -> Case:
+    """See `Lab.unfair_runs`. The data has another hash, so no fair run reuses its results."""
+    if not case.data:
+        return case
+    if (classes := case.classes()) is None:
+        raise InputError(f"This study needs labels, and {case.setup.dataset} has none.")
+    views, mask = case.views(), case.mask()
+    if prepare:
+        views = check_views(prepare(views, erase(views, mask)))
+    rows = np.arange(len(classes))
+    if by_class:  # in the order that the protocol's shuffle turns into a sorted one
+        rows[shuffled_rows(len(rows), case.setup.seed)] = np.argsort(classes, kind="stable")
+    views, classes = [view[rows] for view in erase(views, mask)], classes[rows]
+    return replace(
+        case,
+        setup=replace(case.setup, data_hash=data_hash(views, classes)),
+        data=replace(case.data, views=cache.put(views), classes=cache.put(classes)),
+        packed_mask=cache.put([np.packbits(hidden[rows]) for hidden in mask]),
+    )

@@ -12,7 +12,7 @@ def is_partial(records: Sequence[RunRecord]) -> bool:
     """Whether a command was stopped, and no other has made the rows that it left to do."""
     present = {record.name for record in records}
     stopped = {record.grid for record in records if record.unfinished}
-    return not all(grid and present.issuperset(_run_names(grid)) for grid in stopped)
+    return not all(_has_rows(present, grid) for grid in stopped)
 
 
 def describe_grid(values: Mapping[str, Iterable[Any]]) -> str:
@@ -22,7 +22,15 @@ def describe_grid(values: Mapping[str, Iterable[Any]]) -> str:
     return json.dumps(grid | {"seed": [[span[0][1], span[-1][1]] for span in spans]})
 
 
-def _run_names(text: str) -> Iterable[tuple[Any, ...]]:
-    grid = json.loads(text)
-    grid["seed"] = [seed for first, last in grid["seed"] for seed in range(first, last + 1)]
-    return product(*(grid[column] for column in RUN_NAME))
+def _has_rows(present: set[tuple[Any, ...]], text: str) -> bool:
+    try:
+        grid = json.loads(text)
+        names = (
+            name
+            for first, last in grid["seed"]
+            for seed in range(first, last + 1)
+            for name in product(*([seed] if c == "seed" else grid[c] or [None] for c in RUN_NAME))
+        )
+        return all(name in present for name in names)
+    except (KeyError, TypeError, ValueError):
+        return False  # the grid is not known

@@ -8,7 +8,7 @@ FORMAT = 1  # of runs.csv, the store and exported masks; raising it needs a migr
 
 Status = Literal["ok", "skipped", "failed", "timeout", "pending"]
 BROKEN = ("failed", "timeout")
-UNEXCUSED = "unexcused"  # the key of a skip that loses its games, though no fit was started
+MAX_SEEDS = 100_000  # of one grid
 
 CASE = ["dataset", "masking", "rate"]
 RUN_NAME = [*CASE, "seed", "method", "preset"]
@@ -23,7 +23,7 @@ class Setup:
     """What is known of a run before its fit."""
 
     dataset: str = _column("The dataset's name, or that of its file or folder")
-    masking: str = _column("How data was hidden")
+    masking: str = _column("The masking, which says how data was hidden")
     rate: float = _column("The missing rate", 0.0)
     seed: int = _column("The seed of the mask, the row order and the model", 0)
     method: str = _column("The name of the method or variant")
@@ -33,25 +33,25 @@ class Setup:
     n_clusters: int | None = _column("The number of clusters asked for", None)
     n_views: int | None = _column("The number of views", None)
     largest_class: float | None = _column("The share of samples in the largest class", None)
-    truth: str = _column("What scores compare with: `labels`, or the method's `own clusters`")
-    filled: bool | None = _column("The harness filled gaps that the method cannot take", None)
-    tuned: bool | None = _column("The method's constants were chosen on this dataset", None)
-    untuned: bool | None = _column("Under preset `tuned`: it has no search space", None)
-    external: bool | None = _column("The labels came through `imcbench score`", None)
+    truth: str = _column("What was scored against: `labels`, or the method's `own clusters`")
+    filled: bool | None = _column("Whether gaps were filled, as the method cannot take them", None)
+    tuned: bool | None = _column("Whether the method's setting was chosen on this dataset", None)
+    untuned: bool | None = _column("Whether preset `tuned` ran the defaults of the method", None)
+    external: bool | None = _column("Whether the labels came through `imcbench score`", None)
     missing_samples: float | None = _column("The share of samples with a gap", None)
     missing_views: float | None = _column("The share of views that are absent", None)
     missing_entries: float | None = _column("The share of entries that are absent", None)
     native_missing_samples: float | None = _column("`missing_samples` before masking", None)
     native_missing_views: float | None = _column("`missing_views` before masking", None)
     native_missing_entries: float | None = _column("`missing_entries` before masking", None)
-    params: str = _column("The method's parameters with its preset's, as JSON")
+    params: str = _column("The method's parameters, including its preset's, as JSON")
     common_params: str = _column("`params` without the values that a suite sets per dataset")
     dataset_params: str = _column("The dataset's parameters, as JSON")
     masking_params: str = _column("The masking's parameters, as JSON")
-    precision: str = _column("What a neural method trained in, and else `native`")
-    data_hash: str = _column("Of the values and labels; empty if the dataset could not be had")
-    mask_hash: str = _column("Of what was hidden")
-    source_hash: str = _column("Of the method's code, without comments and docstrings")
+    precision: str = _column("The precision of a neural method; `native` for other methods")
+    data_hash: str = _column("A hash of the values and labels; empty if the data was unavailable")
+    mask_hash: str = _column("A hash of the mask")
+    source_hash: str = _column("A hash of the method's code, without comments and docstrings")
     text_hash: str = _column("A hash of the same files, with their comments and docstrings")
 
     @property
@@ -68,22 +68,22 @@ class Outcome:
     scores: Mapping[str, float] = field(default_factory=dict)
     seconds: float | None = _column("The wall-clock time of the fit alone", None)
     message: str = _column("Why the run, or one of its metrics, has no score")
-    loses: bool | None = _column("A skip counts as a loss in the ranking", None)
-    failed_metrics: str = _column("The metrics that raised an error, with commas")
-    cpu_seconds: float | None = _column("The fit's CPU time, with its child processes'", None)
+    loses: bool | None = _column("Whether a skipped run counts as a loss in the ranking", None)
+    failed_metrics: str = _column("The metrics that raised an error, separated by commas")
+    cpu_seconds: float | None = _column("The CPU time of the fit and its child processes", None)
     peak_memory_mb: float | None = _column("How far the fit raised memory use, in MiB", None)
     clusters_found: int | None = _column("The number of clusters returned", None)
     timeout: float | None = _column("The limit in seconds that a time-out exceeded", None)
-    timeout_kind: str = _column("Which time that limit was on: `wall` or `cpu`")
+    timeout_kind: str = _column("`wall` if that limit was `--timeout`, `cpu` if `--cpu-limit`")
     device: str = _column("Where the fit ran: `cpu` or `cuda`")
     processor: str = _column("The model of the machine's CPU")
-    versions: str = _column("Those of Python and the numerical libraries")
-    imports: str = _column("A hash per file that the fit loaded and `source_hash` does not cover")
+    versions: str = _column("The versions of Python and the numerical libraries")
+    imports: str = _column("A hash of each further file of code that the fit loaded, as JSON")
     key: str = _column("A hash of all that decides the result; empty if it cannot be reused")
     diagnostics: str = _column("The method's `diagnostics_`, as JSON")
     log: str = _column("The file with the traceback and output of a failure or time-out")
     borrowed: str = _column("The leaderboard from which `--against` took the row")
-    time_scale: float | None = _column("Reports multiply a borrowed row's times by this", None)
+    time_scale: float | None = _column("The factor by which reports scale a borrowed time", None)
     run_by: str = _column("Who ran it, if the row came through `imcbench submit`")
 
 
@@ -91,10 +91,10 @@ class Outcome:
 class RunRecord(Setup, Outcome):
     """A row of runs.csv. `user_columns` are those that someone added to the file, as text."""
 
-    metrics: str = _column("The columns of scores, each with its direction; `?` hides it in tables")
+    metrics: str = _column("The metrics, and whether `max` or `min` is best; `?` hides one")
     command: str = _column("The command that repeats the run's grid")
-    unfinished: int | None = _column("The runs that this command had still to do", None)
-    grid: str = _column("The runs that a stopped command set out to make, as JSON")
+    unfinished: int | None = _column("How many runs that command had still to do", None)
+    grid: str = _column("The whole grid of that command, as JSON, if it was stopped")
     format: int | None = _column("The version of this format", FORMAT)
     user_columns: Mapping[str, str] = field(default_factory=dict)
 

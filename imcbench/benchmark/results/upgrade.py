@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from imcbench.benchmark.results.partial import describe_grid
-from imcbench.benchmark.results.schema import COLUMNS, FORMAT, RunRecord
+from imcbench.benchmark.results.schema import COLUMNS, FORMAT, MAX_SEEDS, RunRecord
 from imcbench.errors import InputError
 
 # The columns that versions 0.2 and 0.3 added. Some files of 0.1 have `n_views` and `borrowed`.
@@ -58,7 +58,7 @@ def _record(values: Mapping[str, Any], grids: Mapping[str, str]) -> RunRecord:
     if not old.common_params and not re.search("--suite (?!.*--param )", old.command):
         new["common_params"] = old.params
     if old.status == "skipped" and old.loses is None:
-        new["loses"] = bool(old.key)
+        new |= {"loses": bool(old.key), "key": old.key.removesuffix("unexcused")}
     if old.status == "timeout" and not old.timeout_kind:
         new["timeout_kind"] = _timeout_kind(old.message)
     if not old.failed_metrics:
@@ -94,12 +94,13 @@ def method_params(method: str, params: Mapping[str, Any]) -> dict[str, Any]:
 
 def dataset_params(dataset: str, params: Mapping[str, Any]) -> dict[str, Any]:
     """Stored parameters of a dataset. Two views also had names that suited each other's columns."""
-    if dataset not in _SCENES or not (views := params.get("views")):
-        return dict(params)
-    names = [
-        _SCENE_VIEWS.get(view, view) for view in ([views] if isinstance(views, str) else views)
-    ]
-    return {**params, "views": names[0] if isinstance(views, str) else names}
+
+    def renamed(views: Any) -> Any:
+        if isinstance(views, list):
+            return list(map(renamed, views))
+        return _SCENE_VIEWS.get(str(views), views)
+
+    return {n: renamed(v) if n == "views" and dataset in _SCENES else v for n, v in params.items()}
 
 
 def source_hashes(sources: Sequence[str], texts: Sequence[str]) -> list[str]:
@@ -121,10 +122,8 @@ def _grid_of(command: str, names: Collection[str]) -> str:
 
     try:
         flags = {flag: value.split(",") for flag, value in pairwise(shlex.split(command))}
-        seeds = flags["--seeds"]
-        if len(seeds) == 1:  # a count or a span
-            first, dash, last = seeds[0].rpartition("-")
-            seeds = list(map(str, range(int(first or 0), int(last) + bool(dash))))
+        first, dash, last = flags["--seeds"][0].rpartition("-")  # a count or a span, unless a list
+        span = range(int(first or 0), int(last) + bool(dash))[:MAX_SEEDS]
         grid: dict[str, list[Any]] = {
             "dataset": [name(d, Path(d).name, Path(d).stem) for d in flags["--datasets"]],
             "method": [
@@ -132,7 +131,7 @@ def _grid_of(command: str, names: Collection[str]) -> str:
                 for m in flags["--methods"]
             ],
             "rate": [float(rate) for rate in flags["--rates"]],
-            "seed": [int(seed) for seed in seeds],
+            "seed": list(map(int, flags["--seeds"] if flags["--seeds"][1:] else span)),
         }
         return describe_grid({**grid, "masking": flags["--masking"], "preset": flags["--preset"]})
     except (KeyError, ValueError):

@@ -1,5 +1,6 @@
 """No result is lost, fitted twice or replaced in silence."""
 
+import json
 import shutil
 from dataclasses import replace
 
@@ -8,6 +9,8 @@ import pytest
 from bench import scores
 from boards import grid, report
 from imcbench import Method
+from imcbench.benchmark.results.partial import describe_grid, is_partial
+from imcbench.benchmark.results.schema import RUN_NAME, RunRecord
 from imcbench.cli import main
 from imcbench.plugin import registry
 from planted import planted
@@ -100,12 +103,20 @@ def test_each_replacement_is_announced_with_its_count_and_reason(bench, capsys):
 def test_a_board_is_complete_when_its_rows_are(bench):
     method = bench.method()
     bench.run(method, seeds=1)
-    stopped = bench.saved().assign(unfinished=2)
-    stopped["command"] = stopped.command.str.replace("--seeds 1", "--seeds 3")
+    planned = bench.run(method, seeds=[0, 1, 3], dry_run=True)
+    stopped = bench.saved().assign(unfinished=2, grid=planned.grid[0], command="not read")
     stopped.to_csv(bench.out / "runs.csv", index=False)
-    for seed, partial in (1, True), (2, False):
+    for seed, partial in (1, True), (3, False):
         bench.run(method, seeds=[seed])
         assert ("is partial" in bench.page()) == partial
+
+
+@pytest.mark.parametrize("seeds", [None, "x", [[0]], [[0, 10**15]]])
+def test_a_stopped_command_with_a_damaged_grid_stays_partial(seeds):
+    row = RunRecord(unfinished=1)
+    whole = json.loads(describe_grid({name: [getattr(row, name)] for name in RUN_NAME}))
+    assert not is_partial([replace(row, grid=json.dumps(whole))])
+    assert is_partial([replace(row, grid=json.dumps(whole | {"seed": seeds}))])
 
 
 def test_a_change_in_what_the_record_asks_for_is_announced_too(bench, register, capsys):
