@@ -10,8 +10,7 @@ import pandas as pd
 from imcbench.clustering.covariates.findings import Covariates
 from imcbench.clustering.evidence import consensus, contributions, gaps, totals
 from imcbench.clustering.evidence.counting import count_table
-from imcbench.clustering.evidence.markers import markers
-from imcbench.clustering.evidence.traits import strongest
+from imcbench.clustering.evidence.markers import markers, strongest
 from imcbench.clustering.evidence.trust import Stability
 from imcbench.clustering.placing.model import Model, choices
 from imcbench.data.container import MultiViewData

@@ -34,9 +34,9 @@ def load(dataset: Any, /, **params: Any) -> MultiViewData:
         178
     """
     if is_annotated(dataset):
-        from imcbench.loading.readers import read_object  # imports pandas and scipy
+        from imcbench.loading.readers import read  # imports pandas and scipy
 
-        return read_object(dataset, **params)
+        return read(dataset, **params)
     return load_record(find_dataset(dataset), **params)
 
 

@@ -7,8 +7,7 @@ from statsmodels.stats.multitest import multipletests
 from imcbench import MultiViewData
 from imcbench.clustering.evidence import markers as module
 from imcbench.clustering.evidence import totals
-from imcbench.clustering.evidence.markers import markers
-from imcbench.clustering.evidence.traits import strongest
+from imcbench.clustering.evidence.markers import markers, strongest
 
 LABELS = np.arange(90) % 3
 

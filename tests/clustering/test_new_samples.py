@@ -125,6 +125,7 @@ def test_assign_reads_and_transforms_new_files_as_the_clustered_ones(bench):
     assert (placed.cluster == TRUTH).mean() > 0.95
 
 
+@pytest.mark.filterwarnings("ignore:new.npz|.* has no 'rna")
 @pytest.mark.parametrize(
     ("old", "new", "options"),
     [

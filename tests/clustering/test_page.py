@@ -76,7 +76,9 @@ def test_names_stay_text_and_nothing_is_fetched(html):
 
 @pytest.mark.filterwarnings("error::FutureWarning")
 @pytest.mark.parametrize("dying", [[], [0], [0, 1, 2]])
-def test_a_median_time_is_reached_only_where_half_have_the_event(result, dying):
+def test_a_median_time_is_reached_only_where_half_have_the_event(result, dying, monkeypatch):
+    monkeypatch.setattr(page, "_MAX_HEAT_MAPS", 0)  # for speed
+    monkeypatch.setattr(page, "plot", lambda *_: b"")
     died = np.isin(result.labels, dying).astype(int)
     frame = pd.DataFrame({"days": result.labels + 7.5, "died": died}, result.ids)
     covariates = read_covariates(frame, result.ids, ("days", "died"))

@@ -72,16 +72,16 @@ def taken(monkeypatch):
 def test_both_ways_agree(tmp_path, monkeypatch, taken, n_files=300):
     rng, path = np.random.default_rng(0), tmp_path / "a.csv"
     monkeypatch.setattr(blocks, "_BLOCK_CHARACTERS", 200)
-    for _ in range(n_files):
+    for number in range(n_files):
+        monkeypatch.setattr(blocks, "_WIDE", 0 if number % 2 else math.inf)
         text, options = random_file(rng)
         path.write_bytes(text.encode())
         outcomes = []
-        for min_bytes, wide in (0, 0), (0, math.inf), (math.inf, 0):
-            monkeypatch.setattr(blocks, "_WIDE", wide)
+        for min_bytes in 0, math.inf:
             monkeypatch.setattr(numeric, "MIN_BYTES", min_bytes)
             outcomes.append(outcome(path, options))
-        assert outcomes[0] == outcomes[1] == outcomes[2], (text, options)
-    assert sum(taken) > 2 * n_files / 3
+        assert outcomes[0] == outcomes[1], (text, options)
+    assert sum(taken) > n_files / 3
 
 
 @pytest.mark.parametrize("min_bytes", [0, math.inf])

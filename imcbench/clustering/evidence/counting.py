@@ -14,10 +14,6 @@ MAX_CLUSTERS = 12
 _MAX_SAMPLES = 2000
 
 
-def candidates(n_samples: int) -> range:
-    return range(2, max(2, min(MAX_CLUSTERS, n_samples // 4)) + 1)
-
-
 def silhouettes(
     labels_for: Callable[[Views, int], Array], views: Views, rng: np.random.Generator
 ) -> dict[int, float]:
@@ -32,19 +28,14 @@ def silhouettes(
         scorable = 1 < len(np.unique(labels)) < len(rows)
         return silhouette_score(distances, labels, metric="precomputed") if scorable else -1
 
-    return {count: float(silhouette(count)) for count in candidates(len(rows))}
+    most = max(2, min(MAX_CLUSTERS, len(rows) // 4))
+    return {count: float(silhouette(count)) for count in range(2, most + 1)}
 
 
 def count_table(evidence: dict[int, float], chosen: int) -> pd.DataFrame:
     """A row per count. One that has no score, such as 1, is there only if it was chosen."""
-    counts = sorted({*evidence, chosen})
+    counts = pd.Series(sorted({*evidence, chosen}))
     others = [count for count in evidence if count != chosen]
     runner_up = max(others, key=evidence.__getitem__, default=None)
-    return pd.DataFrame(
-        {
-            "clusters": counts,
-            "evidence": [evidence.get(count, np.nan) for count in counts],
-            "chosen": [count == chosen for count in counts],
-            "runner_up": [count == runner_up for count in counts],
-        }
-    )
+    table = pd.DataFrame({"clusters": counts, "evidence": counts.map(evidence).astype(float)})
+    return table.assign(chosen=counts == chosen, runner_up=counts == runner_up)

@@ -11,6 +11,8 @@ from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
 
 _MIN_OBSERVED = 2
+_PER_CLUSTER = 3
+_COLUMNS = ["cluster", "view", "feature", "mean", "mean_of_others", "difference"]
 _BLOCK_ENTRIES = 2**20  # features are taken a block at a time, so that no view is copied whole
 
 
@@ -25,6 +27,15 @@ def markers(data: MultiViewData, labels: Array) -> pd.DataFrame:
     """
     views = zip(data.view_names, data.views, data.feature_names, strict=True)
     return pd.concat([_view_markers(*view, labels) for view in views], ignore_index=True)
+
+
+def strongest(table: pd.DataFrame) -> pd.DataFrame:
+    """From a table of `markers`, the features that set each cluster furthest apart."""
+    ranked = table.loc[table["difference"].notna(), _COLUMNS].sort_values(
+        "difference", key=lambda difference: -difference.abs().round(9), kind="stable"
+    )
+    first = ranked.groupby("cluster").head(_PER_CLUSTER)
+    return first.sort_values("cluster", kind="stable", ignore_index=True)
 
 
 def _view_markers(

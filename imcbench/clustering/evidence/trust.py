@@ -54,6 +54,7 @@ class Stability:
 
     @property
     def doubts(self) -> list[str]:
+        """A warning if the clusters are like those of noise, or no valley lies between them."""
         if self.like_noise:
             return [
                 "The clusters are no better separated than those of noise or of one gradient "
@@ -67,6 +68,7 @@ class Stability:
         return []
 
     def describe_separation(self) -> str:
+        """The separation and that of the shuffled copies, in words."""
         copies = np.mean(self.shuffled_separation)
         return f"separation {self.separation:.1f}, against {copies:.1f} on shuffled copies"
 

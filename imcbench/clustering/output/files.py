@@ -69,27 +69,27 @@ class Outputs:
 
     def write(self, result: Findings) -> list[Path]:
         """Write the files, the labels first, and return their paths."""
-        written = [write_table(self.labels, result.table())]
+        write_table(self.labels, result.table())
         if self.embedding:
-            written.append(write_table(self.embedding, _with_ids(result, result.embedding(), "e")))
-        if paths := self._filled(result.data.view_names):
+            write_table(self.embedding, _with_ids(result, result.embedding(), "e"))
+        if filled := self._filled(result.data.view_names):
             names = result.data.feature_names
-            for path, view, columns in zip(paths, result.filled(), names, strict=True):
-                written.append(write_table(path, _with_ids(result, view, "x", columns)))
+            for path, view, columns in zip(filled, result.filled(), names, strict=True):
+                write_table(path, _with_ids(result, view, "x", columns))
         if self.markers:
-            written.append(write_table(self.markers, result.markers()))
+            write_table(self.markers, result.markers())
         if self.save:
             result.model.save(self.save)
-            written.append(self.save)
         if self.plot:
-            from imcbench.clustering.output.plot import plot
+            from imcbench.clustering.output.plot import plot  # matplotlib is slow to import
 
-            written.append(_write(self.plot, plot(result, self.plot.suffix[1:].lower())))
+            write_atomically(self.plot, plot(result, self.plot.suffix[1:].lower()))
         if self.report:
             from imcbench.clustering.output.page import report_page
 
-            written.append(_write(self.report, report_page(result).encode()))
-        return written
+            write_atomically(self.report, report_page(result).encode())
+        others = self.markers, self.save, self.plot, self.report
+        return list(filter(None, [self.labels, self.embedding, *filled, *others]))
 
     def _filled(self, view_names: Sequence[str]) -> list[Path]:
         names = [re.sub(r"[^\w -]", "_", name) + self.labels.suffix for name in view_names]
@@ -113,10 +113,10 @@ def _with_ids(
     return table
 
 
-def write_table(path: Path, table: pd.DataFrame) -> Path:
+def write_table(path: Path, table: pd.DataFrame) -> None:
     """The header and the columns of text are the user's, and must not become formulas."""
     if path.suffix.lower() == ".xlsx":
-        return _write(path, _workbook(path, table))
+        return write_atomically(path, _workbook(path, table))
     safe = table.set_axis(range(table.shape[1]), axis=1)
     for column in safe.select_dtypes(exclude="number"):
         safe[column] = safe[column].map(spreadsheet_safe)
@@ -125,7 +125,7 @@ def write_table(path: Path, table: pd.DataFrame) -> Path:
     header = pd.DataFrame(columns=list(map(spreadsheet_safe, table.columns))).to_csv(**layout)
     # Quotes mark 007 as text, for programs that respect them.
     rows = safe.to_csv(header=False, quoting=csv.QUOTE_NONNUMERIC, **layout)
-    return _write(path, (header + rows).encode())
+    write_atomically(path, (header + rows).encode())
 
 
 def _workbook(path: Path, table: pd.DataFrame) -> bytes:
@@ -145,8 +145,3 @@ def _workbook(path: Path, table: pd.DataFrame) -> bytes:
         sheet.append(list(map(cell, row)))
     book.save(buffer := io.BytesIO())
     return buffer.getvalue()
-
-
-def _write(path: Path, content: bytes) -> Path:
-    write_atomically(path, content)
-    return path

@@ -20,8 +20,7 @@ def summary(result: Findings) -> str:
 
 
 def describe_confidence(table: pd.DataFrame) -> str:
-    unsure = (table.confidence < _SURE).sum()
-    return f"Samples with a confidence under {_SURE}: {unsure:,}."
+    return f"Samples with a confidence under {_SURE}: {(table.confidence < _SURE).sum():,}."
 
 
 def headline(result: Findings) -> str:

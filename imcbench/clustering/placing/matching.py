@@ -25,9 +25,7 @@ class Layout:
 
     @classmethod
     def of(cls, data: MultiViewData) -> Self:
-        features = [
-            None if names is None else list(map(str, names)) for names in data.feature_names
-        ]
+        features = [None if own is None else list(map(str, own)) for own in data.feature_names]
         return cls(list(data.view_names), data.view_dims, features)
 
     def places(self, data: MultiViewData) -> list[int]:

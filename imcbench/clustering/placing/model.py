@@ -51,11 +51,9 @@ class Model:
         """
         data = self.reader.read(source, **options)
         evidence = self.discriminant.evidence(reduce(self.reductions, data.views))
-        probabilities = self.discriminant.probabilities(evidence, self.temperature)
-        labels = probabilities.argmax(axis=1)
-        return pd.DataFrame(
-            {"id": ids_of(data), "cluster": labels, **choices(probabilities, labels)}
-        )
+        chances = self.discriminant.probabilities(evidence, self.temperature)
+        labels = chances.argmax(axis=1)
+        return pd.DataFrame({"id": ids_of(data), "cluster": labels} | choices(chances, labels))
 
     def save(self, path: str | Path) -> None:
         """Write a zip archive of JSON and NumPy arrays, for `imcbench assign` and `load_model`."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from imcbench.data.container import MultiViewData
 from imcbench.errors import InputError
+from imcbench.loading.annotated import is_annotated
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.annotated import (
     ANNOTATED_SUFFIXES,
@@ -25,30 +26,25 @@ from imcbench.loading.readers.tables.cells import VIEW_SUFFIXES
 from imcbench.loading.readers.tables.folder import table_files
 from imcbench.loading.transforms import Plan
 
-__all__ = ["read", "read_masks", "read_object", "read_predictions", "read_variables"]
+__all__ = ["read", "read_masks", "read_predictions", "read_variables"]
 
 
 def read(
-    path: str | Path, *, views: Any = None, fitted_transforms: Any = None, **given: Any
+    path: Any, *, views: Any = None, fitted_transforms: Any = None, **given: Any
 ) -> MultiViewData:
-    """The data in a file or folder. `ReadOptions` lists the options."""
-    path, options = Path(path), ReadOptions.parse(views=views, **given)
+    """The data in a file, a folder, or AnnData and MuData objects. `ReadOptions` lists the rest."""
+    options = ReadOptions.parse(views=views, **given)
     plan = Plan.of(options, fitted_transforms)
+    if is_annotated(path):
+        return read_annotated(path, options, plan, f"The {type(path).__name__}")
     try:
-        data = _read(path, options, plan)
+        data = _read(Path(path), options, plan)
         is_chosen = not options.views or list(options.views) == data.view_names
         return plan.apply(data if is_chosen else data.select(options.views))
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
     except MemoryError as error:
         raise InputError(f"{path} does not fit in this machine's memory.") from error
-
-
-def read_object(source: Any, *, fitted_transforms: Any = None, **given: Any) -> MultiViewData:
-    """The data in a MuData, an AnnData, or a list or dict of AnnData, which stay unchanged."""
-    options = ReadOptions.parse(**given)
-    plan = Plan.of(options, fitted_transforms)
-    return read_annotated(source, options, plan, f"The {type(source).__name__}")
 
 
 def _read(path: Path, options: ReadOptions, plan: Plan) -> MultiViewData:

@@ -35,7 +35,6 @@ _ADVISED_VALUES = 50_000_000  # 400 MB, of which clustering holds several copies
 
 def read_annotated_files(files: Sequence[Path], options: ReadOptions, plan: Plan) -> MultiViewData:
     """One .h5mu file, or an .h5ad file for each view."""
-    options.check_format(ANNOTATED)
     if len(files) == 1 and files[0].suffix.lower() == ".h5mu":
         return read_annotated(_open(files[0]), options, plan, str(files[0]))
     where = str(files[0].parent if len(files) > 1 else files[0])

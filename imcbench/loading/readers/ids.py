@@ -12,7 +12,7 @@ from imcbench.errors import InputError
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.checks import warn
 
-BY_PATTERN = "To match a part of each ID, give a pattern such as --id-pattern '{}'."
+_BY_PATTERN = "To match a part of each ID, give a pattern such as --id-pattern '{}'."
 
 
 def matched_id(name: str, place: str, options: ReadOptions) -> str:
@@ -52,10 +52,13 @@ def spread(values: Array, rows: Array, n_samples: int) -> Array:
     return result
 
 
-def check_matches(ids: Mapping[str, Sequence[str]], advice: str = BY_PATTERN) -> None:
+def check_matches(
+    ids: Mapping[str, Sequence[str]], advice: str = _BY_PATTERN, or_else: str = ""
+) -> None:
     """Refuse IDs that cannot be joined, and warn of those that R has renamed.
 
-    `advice` says what to do about them, with {} for a pattern that may match them.
+    `advice` says what to do about them, with {} for a pattern that may match them. `or_else`
+    follows it where no ID matches.
     """
     if len(ids) < 2:
         return
@@ -68,7 +71,7 @@ def check_matches(ids: Mapping[str, Sequence[str]], advice: str = BY_PATTERN) ->
         if own and others and all(own.isdisjoint(sets[other]) for other in others):
             raise InputError(
                 f"{source} shares no ID with the rest: it has {ids[source][0]!r}, where "
-                f"{others[0]} has {ids[others[0]][0]!r}. {advice}"
+                f"{others[0]} has {ids[others[0]][0]!r}. {advice}{or_else}"
             )
     if pairs:
         warn(

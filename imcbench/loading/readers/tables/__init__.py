@@ -6,19 +6,20 @@
 """
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from imcbench.data.container import MultiViewData
 from imcbench.errors import InputError, unknown
 from imcbench.loading.limits import check_size
-from imcbench.loading.read_options import TABLES, ReadOptions
+from imcbench.loading.read_options import NONE, TABLES, ReadOptions
 from imcbench.loading.readers.checks import check_views, only_labelled, warn
 from imcbench.loading.readers.ids import spread
 from imcbench.loading.readers.tables import doubts
 from imcbench.loading.readers.tables.features import features
 from imcbench.loading.readers.tables.folder import find_tables
 from imcbench.loading.readers.tables.join import join
-from imcbench.loading.readers.tables.labels import find_labels, read_labels, set_aside_labels
+from imcbench.loading.readers.tables.labels import find_labels, read_labels
 from imcbench.loading.readers.tables.table import Table, matching
 
 # For each view, its table and its columns there.
@@ -39,7 +40,7 @@ def read_tables(path: Path, options: ReadOptions) -> MultiViewData:
         )
     n_samples = 1 + max(int(table.samples.max()) for table in tables)
     if found.records:
-        set_aside_labels(view_tables, options)
+        find_labels(view_tables, False, replace(options, labels=NONE))  # these are no features
         labelled = tables[-1:]
     else:
         labelled = find_labels(tables, found.labels is not None, options)

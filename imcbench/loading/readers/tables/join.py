@@ -7,7 +7,7 @@ from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
 from imcbench.loading.read_options import NONE, ReadOptions
 from imcbench.loading.readers.checks import warn
-from imcbench.loading.readers.ids import BY_PATTERN, check_matches, matched_id, sample_order
+from imcbench.loading.readers.ids import check_matches, matched_id, sample_order
 from imcbench.loading.readers.tables.header import holds_ids
 from imcbench.loading.readers.tables.roles import ID_COLUMN
 from imcbench.loading.readers.tables.table import Table
@@ -33,7 +33,7 @@ def join(
             table.samples = samples
         return tables, None
     advice = " Or check --id-column" + ("." if options.samples_in else " and --samples-in columns.")
-    check_matches({table.source: names for table, names in keyed.items()}, BY_PATTERN + advice)
+    check_matches({table.source: names for table, names in keyed.items()}, or_else=advice)
     if has_records and tables[-1] in keyed and len(keyed) > 1:
         names = keyed.pop(tables[-1])
         known = set().union(*keyed.values())

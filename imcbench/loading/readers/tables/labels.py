@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -40,11 +39,6 @@ def find_labels(tables: list[Table], has_label_table: bool, options: ReadOptions
         choices = {name for table in tables for name in [table.name, *table.columns[:30]]}
         raise unknown("table or column of labels", options.labels, choices)
     return (given or found)[-1:] if has_label_table else given or found
-
-
-def set_aside_labels(tables: list[Table], options: ReadOptions) -> None:
-    """Keep columns named like labels out of the features, where the labels come from elsewhere."""
-    find_labels(tables, False, replace(options, labels=NONE))
 
 
 def read_labels(

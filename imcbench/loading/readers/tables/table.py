@@ -56,13 +56,9 @@ class Table:
 
     def text(self, column: int) -> Array:
         """The column's cells. Numbers are written in their shortest form, and gaps as ""."""
-        if self.numbers is None:
-            return self.cells[:, column]
-        if column in self.text_columns:
-            return self.cells[:, self.text_columns.index(column)]
-        written = (
-            repr(value).removesuffix(".0") for value in self.values([column]).ravel().tolist()
-        )
+        if self.is_text(column):
+            return self.cells[:, self.text_columns.index(column) if self.text_columns else column]
+        written = (repr(value).removesuffix(".0") for value in self.values([column])[:, 0].tolist())
         return np.array(["" if text == "nan" else text for text in written], object)
 
     def values(self, columns: list[int]) -> Array:
