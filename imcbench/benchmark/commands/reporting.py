@@ -67,7 +67,8 @@ def _write_paper(
     tuned = any(record.preset == "tuned" for record in records)
     trials = [trial for folder in folders if tuned for trial in runs_file.read(folder / TRIALS)]
     tuning = [trial.command for trial in trials if trial.base_method in methods]
-    print("LaTeX:", *selected.write_latex(out, [*studies.values()], tuning)[:2])
+    selected.write_latex(out, [*studies.values()], tuning)
+    print("LaTeX:", out / "leaderboard.tex", out / "leaderboard.bib")
     if not studies:
         print(f"`imcbench study sweep|convergence|embedding --out {out}` adds figures to it.")
 

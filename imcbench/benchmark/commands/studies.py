@@ -3,6 +3,7 @@
 import shlex
 import warnings
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,7 @@ from matplotlib.figure import Figure
 
 from imcbench.benchmark.commands.lab import Lab, layered
 from imcbench.benchmark.engine.command_line import flags_of
-from imcbench.benchmark.engine.options import FLAGS, Options, resolve_options
+from imcbench.benchmark.engine.options import FLAGS, resolve_options
 from imcbench.benchmark.report.figures import saved
 from imcbench.benchmark.report.kept_studies import KeptStudy
 from imcbench.errors import unknown
@@ -42,7 +43,9 @@ def study(name: str, given: Params) -> bool:
     check_writable(out)
     lab = Lab(**options)
     table, figure = function(lab, **params)
-    kept = _describe(record, asked, figure)
+    unnamed = dict.fromkeys(FLAGS.keys() - asked.given.keys())
+    methods = find_methods(asked.methods).values() if "methods" in asked.given else []
+    kept = _describe(record, out, [m.name for m in methods], flags_of(asked, **unnamed), figure)
     percentages = [*lab.percentages, *(f"{metric}_sd" for metric in lab.percentages)]
     texts = _texts(table, {*percentages, *table.attrs.get("percentages", ())})
     for suffix, content in _files(table, texts, figure).items():
@@ -58,16 +61,15 @@ def study(name: str, given: Params) -> bool:
     return not lab.problems
 
 
-def _describe(record: Study, options: Options, figure: Figure) -> KeptStudy:
-    unnamed = dict.fromkeys(FLAGS.keys() - options.given.keys())
-    methods = find_methods(options.methods).values() if "methods" in options.given else []
-    names = [method.name for method in methods]
+def _describe(
+    record: Study, out: Path, methods: list[str], flags: list[str], figure: Figure
+) -> KeptStudy:
     about = record.summary.partition(": --")[0]
     return KeptStudy(
-        folder=options.out,
+        folder=out,
         name=record.name,
-        methods=list(dict.fromkeys([*names, *(split_variant(name)[0] for name in names)])),
-        command=shlex.join(["imcbench", "study", record.name, *flags_of(options, **unnamed)]),
+        methods=list(dict.fromkeys([*methods, *(split_variant(name)[0] for name in methods)])),
+        command=shlex.join(["imcbench", "study", record.name, *flags]),
         caption=f"Study {record.name}{f': {about}' * bool(about)}.",
         inches=figure.get_figheight(),
     )

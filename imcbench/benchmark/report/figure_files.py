@@ -3,7 +3,6 @@
 The folder `.drawn` has a stamp for each: a hash of its numbers, the drawing code and the file.
 """
 
-from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -17,13 +16,12 @@ from imcbench.files import write_atomically
 _STAMPS = ".drawn"
 
 
-def draw_changed(folder: Path, pictures: Mapping[str, Picture]) -> None:
-    """`pictures` are by their paths in the folder, whose suffixes give the formats."""
-    for path, picture in pictures.items():
-        if not is_drawn(folder, path, picture):
-            content = figures.drawn(picture.draw, Path(path).suffix.removeprefix("."))
-            write_atomically(folder / path, content)
-            write_atomically(folder / _STAMPS / path, _stamp(picture, content))
+def draw_if_changed(folder: Path, path: str, picture: Picture) -> None:
+    """The suffix of the `path` in the folder gives the format."""
+    if not is_drawn(folder, path, picture):
+        content = figures.drawn(picture.draw, Path(path).suffix.removeprefix("."))
+        write_atomically(folder / path, content)
+        write_atomically(folder / _STAMPS / path, _stamp(picture, content))
 
 
 def is_drawn(folder: Path, path: str, picture: Picture) -> bool:

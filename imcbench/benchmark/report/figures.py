@@ -70,7 +70,7 @@ def against_rate(panels: Mapping[str, pd.DataFrame], order: Sequence[str], label
     from matplotlib.collections import LineCollection
 
     curves = {title: table["mean"] for title, table in panels.items()}
-    present = [method for method in order if any(method in means for means in curves.values())]
+    present = [m for m in dict.fromkeys(order) if any(m in means for means in curves.values())]
     looks, lines = dict(zip(present, _SERIES, strict=False)), dict[str, Any]()
     figure, grid = _panels(len(panels))
     for axes, (title, means) in zip(grid, curves.items(), strict=True):
@@ -107,33 +107,32 @@ def _panels(count: int) -> tuple["Figure", list[Any]]:
     return figure, grid
 
 
-def pareto_front(points: pd.DataFrame, higher: bool) -> pd.DataFrame:
-    """Those that score better than every quicker one, quickest first."""
-    points = points.sort_values(["seconds", "score"], ascending=[True, not higher])
-    signed = points["score"] * (1.0 if higher else -1.0)
-    return points[signed > signed.cummax().shift(fill_value=-np.inf) + TIE]
+def pareto_front(points: pd.DataFrame) -> pd.DataFrame:
+    """Those that are rated higher than every quicker one, quickest first."""
+    points = points.sort_values(["cpu_seconds", "rating"], ascending=[True, False])
+    best_so_far = points["rating"].cummax().shift(fill_value=-np.inf)
+    return points[points["rating"] > best_so_far + TIE]
 
 
 def against_time(points: pd.DataFrame, title: str) -> "Figure":
-    """Each method's `score` and `seconds`, as a point with its name."""
+    """Each method's `rating` and `cpu_seconds`, as a point with its name."""
     from matplotlib.figure import Figure
     from matplotlib.layout_engine import ConstrainedLayoutEngine
     from matplotlib.ticker import LogLocator, NullFormatter
 
     figure = Figure((9, min(max(4.2, 2 + 0.16 * len(points)), 20)))
-    axes, front = figure.subplots(), pareto_front(points, higher=True)
-    [steps] = axes.step(
-        *front[["seconds", "score"]].T.values, where="post", color=_FRONT, label="Pareto front"
-    )
+    axes, front = figure.subplots(), pareto_front(points)
+    x, y = front["cpu_seconds"], front["rating"]
+    [steps] = axes.step(x, y, where="post", color=_FRONT, label="Pareto front")
     for method, point in points.iterrows():
         marker, colour = ("D", _FRONT) if method in front.index else ("o", "#0072B2")
         face = "white" if point["elsewhere"] else colour
-        axes.plot(point["seconds"], point["score"], marker, color=colour, markerfacecolor=face)
+        axes.plot(point["cpu_seconds"], point["rating"], marker, color=colour, markerfacecolor=face)
     elsewhere = "; † and hollow: on another machine" * bool(points["elsewhere"].any())
     axes.set(xscale="log", title=title, ylabel="Elo rating")
     axes.set_xlabel(f"CPU seconds per fit, geometric mean{elsewhere}")
     axes.margins(0.12, 0.07)
-    narrow = points["seconds"].max() < 3 * points["seconds"].min()
+    narrow = points["cpu_seconds"].max() < 3 * points["cpu_seconds"].min()
     axes.xaxis.set_major_locator(LogLocator(subs="all" if narrow else (1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
@@ -143,7 +142,7 @@ def against_time(points: pd.DataFrame, title: str) -> "Figure":
     ]
     corners = np.asarray(steps.get_path().vertices)
     ConstrainedLayoutEngine().execute(figure)  # once, and not again when it is saved
-    name_points(axes, names, points[["seconds", "score"]].to_numpy(float), corners)
+    name_points(axes, names, points[["cpu_seconds", "rating"]].to_numpy(float), corners)
     return figure
 
 

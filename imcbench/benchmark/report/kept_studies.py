@@ -30,10 +30,6 @@ class KeptStudy:
         words = slug("-".join([self.name, *self.methods[:1]]))
         return f"{words}-{hashlib.sha256(self.command.encode()).hexdigest()[:6]}"
 
-    @property
-    def pdf(self) -> Path:
-        return self.path("pdf")
-
     def path(self, suffix: str) -> Path:
         return self.folder / FOLDER / f"{self.stem}.{suffix}"
 
@@ -49,5 +45,5 @@ def kept_studies(folder: Path, methods: Collection[str]) -> Iterator[KeptStudy]:
             study = KeptStudy(folder=folder, **json.loads(path.read_bytes()))
         except (TypeError, ValueError) as error:
             raise InputError(f"{path} is not a study's: {error}. Move it away.") from error
-        if study.pdf.is_file() and any(method in methods for method in study.methods):
+        if study.path("pdf").is_file() and any(method in methods for method in study.methods):
             yield study

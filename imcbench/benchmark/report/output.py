@@ -8,7 +8,7 @@ import pandas as pd
 
 from imcbench.benchmark.report.blocks import Block, Picture, pictures_among
 from imcbench.benchmark.report.brief import DETAILS, brief_blocks, terminal_blocks
-from imcbench.benchmark.report.figure_files import draw_changed, is_drawn
+from imcbench.benchmark.report.figure_files import draw_if_changed, is_drawn
 from imcbench.benchmark.report.kept_studies import KeptStudy
 from imcbench.benchmark.report.latex import paper_files
 from imcbench.benchmark.report.markup import markdown, plain
@@ -72,13 +72,10 @@ class Report:
         blocks = [*self._notice, *page_blocks(self.sections, self.focus, web=True)]
         write_files(folder, {WEB_PAGE: render(WEB_PAGE, title="Leaderboard", blocks=blocks)})
 
-    def write_latex(
-        self, folder: Path, studies: Sequence[KeptStudy], earlier_commands: Sequence[str]
-    ) -> list[Path]:
-        """Returns the paths, with leaderboard.tex and leaderboard.bib first."""
-        files = paper_files(self.sections, self.partial, self.focus, studies, earlier_commands)
+    def write_latex(self, folder: Path, studies: Sequence[KeptStudy], tuning: list[str]) -> None:
+        """`tuning` has the commands that came before the runs."""
+        files = paper_files(self.sections, self.partial, self.focus, studies, tuning)
         write_files(folder, files)
-        return [folder / name for name in files]
 
     def write_site(self, folder: Path) -> Path:
         """Returns the front page. Pages of an earlier site go, and other files stay."""
@@ -95,11 +92,11 @@ class Report:
 
 def write_files(folder: Path, files: Mapping[str, str | bytes | Picture]) -> None:
     """The figures come first, so that a new page never shows an old one."""
-    draw_changed(folder, {path: file for path, file in files.items() if isinstance(file, Picture)})
-    for path, content in files.items():
-        if isinstance(content, str):
-            write_atomically(folder / path, content.encode(errors="backslashreplace"))
-        elif isinstance(content, bytes):
+    for path, file in sorted(files.items(), key=lambda item: not isinstance(item[1], Picture)):
+        if isinstance(file, Picture):
+            draw_if_changed(folder, path, file)
+        else:
+            content = file.encode(errors="backslashreplace") if isinstance(file, str) else file
             write_atomically(folder / path, content)
 
 

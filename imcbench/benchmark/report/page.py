@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from imcbench.benchmark.report.blocks import Block, Commands, Heading, Picture, Row, Table, number
 from imcbench.benchmark.report.protocol import STABILITY, protocol_blocks
 from imcbench.benchmark.report.ranking_blocks import rankings_and_tests
-from imcbench.benchmark.report.rate_curves import rate_panels, rate_pictures
+from imcbench.benchmark.report.rate_curves import rate_curves, rate_panels
 from imcbench.benchmark.report.score_blocks import beside_published, score_table, tables_by_case
 from imcbench.benchmark.report.sections import Section
 from imcbench.benchmark.results.display_names import describe_params
@@ -23,7 +23,8 @@ def page_blocks(sections: Sequence[Section], focus: str | None, web: bool) -> It
             yield from (b for b in rankings_and_tests(section, focus) if not isinstance(b, Picture))
         else:
             yield from rankings_and_tests(section, focus)
-            yield from _rate_curves(section)
+            order, name = [section.focus(None), *section.methods], file_name(section.label)
+            yield from rate_curves(section, rate_panels(section), order, f"rates-{name}")
             yield from tables_by_case(section)
         yield from beside_published(section)
     if (unscored := skips_and_failures(sections)).rows:
@@ -33,13 +34,6 @@ def page_blocks(sections: Sequence[Section], focus: str | None, web: bool) -> It
     yield from protocol_blocks(sections)
     if not web and (lines := commands(sections)):
         yield from (Heading("Reproduce", 2), Commands("\n".join(lines)))
-
-
-def _rate_curves(section: Section) -> Iterator[Block]:
-    order, name = section.methods_from(section.focus(None)), f"rates-{file_name(section.label)}"
-    if pictures := list(rate_pictures(section, rate_panels(section), order, name)):
-        yield Heading(f"Against the missing rate ({section.preset})", 3)
-        yield from (pictures[0].caption, *pictures)
 
 
 def commands(sections: Sequence[Section]) -> list[str]:

@@ -1,8 +1,8 @@
 """Writes each point's name beside it, where it covers no other name and no point."""
 
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from itertools import pairwise, product
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,34 +23,23 @@ def name_points(axes: "Axes", names: Sequence[str], points: Array, steps: Array)
     Args:
         steps: the corners of a staircase in the plot, which names avoid too.
     """
-    from matplotlib.transforms import Bbox
-
     places = axes.transData.transform(points).round()
-    taken = [Bbox([place - _RADIUS, place + _RADIUS]) for place in places]
     corners = axes.transData.transform(steps).round()
-    taken += [Bbox([np.minimum(*ends) - 1, np.maximum(*ends) + 1]) for ends in pairwise(corners)]
-
-    def cost(box: Bbox) -> int:
-        outside = not (axes.bbox.contains(*box.p0) and axes.bbox.contains(*box.p1))
-        return 2 * outside + box.count_overlaps(taken)
-
+    # A box is its left, bottom, right and top.
+    taken = [np.r_[place - _RADIUS, place + _RADIUS] for place in places]
+    taken += [np.r_[np.minimum(*ends) - 1, np.maximum(*ends) + 1] for ends in pairwise(corners)]
+    lines, sides = np.array(list(product(_LINES_AWAY, (1, -1)))).T
+    offsets = sides * (_RADIUS + 2 + 6 * (abs(lines) >= 1))
     for name, point, (x, y) in zip(names, points, places, strict=True):
-        boxes = {}
-        for lines in _LINES_AWAY:
-            for side in 1, -1:
-                near = x + side * (_RADIUS + 2 + 6 * (abs(lines) >= 1))
-                left, right = sorted([near, near + side * _LETTER * len(name)])
-                bottom = y + (lines - 0.5) * _LINE
-                boxes[near, lines] = Bbox([[left, bottom], [right, bottom + _LINE - 1]])
-        near, lines = min(boxes, key=lambda choice: cost(boxes[choice]))
-        taken.append(boxes[near, lines])
-        line = {"arrowstyle": "-", "color": "0.6", "relpos": (near < x, 0.5), "shrinkA": 0}
-        axes.annotate(
-            name,
-            point,
-            (near - x, lines * _LINE),
-            textcoords="offset pixels",
-            ha="left" if near > x else "right",
-            va="center",
-            arrowprops=line if abs(lines) >= 1 else None,
-        )
+        left, right = np.sort([x + offsets, x + offsets + sides * _LETTER * len(name)], axis=0)
+        bottom = y + (lines - 0.5) * _LINE
+        lows, highs, others = np.c_[left, bottom], np.c_[right, bottom + _LINE - 1], np.array(taken)
+        outside = ((lows < axes.bbox.p0) | (highs > axes.bbox.p1)).any(axis=1)
+        overlaps = (lows[:, None] < others[:, 2:]) & (highs[:, None] > others[:, :2])
+        best = np.argmin(2 * outside + overlaps.all(axis=2).sum(axis=1))
+        taken.append(np.r_[lows[best], highs[best]])
+        is_left, offset = sides[best] < 0, (offsets[best], lines[best] * _LINE)
+        line = {"arrowstyle": "-", "color": "0.6", "relpos": (is_left, 0.5), "shrinkA": 0}
+        look: Any = {"ha": "right" if is_left else "left", "va": "center"}
+        look["arrowprops"] = line if abs(lines[best]) >= 1 else None
+        axes.annotate(name, point, offset, textcoords="offset pixels", **look)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from imcbench.benchmark.report import figures, marks, significance
 from imcbench.benchmark.report.blocks import Aside, Block, Heading, Number, Picture, Table, number
+from imcbench.benchmark.report.protocol import PRESETS
 from imcbench.benchmark.report.ranking import Ranking, is_excused
 from imcbench.benchmark.report.ratings import MIN_DATASETS_FOR_INTERVAL
 from imcbench.benchmark.report.score_blocks import lower_is_better, score, seconds
@@ -53,7 +54,7 @@ def ranking_with_remarks(ranking: Ranking, preset: str = "") -> Iterator[Block]:
 def _untuned_remark() -> str:
     tuned = [s.name for s in registry.records(Suite).values() if s.runs and s.preset == "tuned"]
     where = f"leaderboard {' or '.join(tuned)}" if tuned else "preset tuned"
-    return f"Under preset fast the methods are not tuned equally. For that, see {where}."
+    return f"{PRESETS['fast']} For equal tuning, see {where}."
 
 
 def title(ranking: Ranking) -> str:
@@ -135,9 +136,7 @@ def _focused(ranking: Ranking, focus: str | None) -> str | None:
 
 
 def _time_picture(ranking: Ranking, name: str) -> Iterator[Picture]:
-    points = ranking.methods.rename(columns={"rating": "score", "cpu_seconds": "seconds"}).dropna()
-    if len(points) > 1:
-        points = points[["score", "seconds", "elsewhere"]]
+    if len(points := ranking.methods[["rating", "cpu_seconds", "elsewhere"]].dropna()) > 1:
         draw = partial(figures.against_time, points, f"Ratings over {extent(ranking.runs)}")
         yield Picture(f"time-{name}", "Rating against time, with the Pareto front", draw)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from imcbench.benchmark.report import figures
-from imcbench.benchmark.report.blocks import Picture, even_groups
+from imcbench.benchmark.report.blocks import Block, Heading, Picture, even_groups
 from imcbench.benchmark.report.scores import scale
 from imcbench.benchmark.report.sections import Section
 
@@ -15,7 +16,8 @@ _PANELS_PER_PICTURE = 16
 
 def rate_panels(section: Section) -> dict[str, pd.DataFrame]:
     """By title, the tables for `figures.against_rate`: each dataset and masking with a curve."""
-    panels, several_maskings = {}, section.runs["masking"].nunique() > 1
+    panels: dict[str, Any] = {}
+    several_maskings = section.runs["masking"].nunique() > 1
     for metric in section.leading:
         columns = {"mean": section.means[metric.name], "spread": section.spreads[metric.name]}
         scores = pd.DataFrame(columns) * scale(metric)
@@ -28,16 +30,18 @@ def rate_panels(section: Section) -> dict[str, pd.DataFrame]:
     return panels
 
 
-def rate_pictures(
+def rate_curves(
     section: Section, panels: Mapping[str, pd.DataFrame], order: Sequence[str], name: str
-) -> Iterator[Picture]:
-    """The first few methods in `order` are named, and the others are grey."""
+) -> Iterator[Block]:
+    """Under a heading. The first few methods in `order` are named, and the others are grey."""
     for part, titles in enumerate(even_groups(list(panels), _PANELS_PER_PICTURE)):
         [metric] = section.leading
-        label = metric.name.upper() + " (%)" * metric.percent
-        draw = partial(figures.against_rate, {t: panels[t] for t in titles}, order, label)
         caption = (
             f"Mean {metric.name.upper()} against the missing rate ({section.title.lower()}). "
             "A band is ± one deviation over the seeds."
         )
+        if part == 0:
+            yield from (Heading(f"Against the missing rate ({section.preset})", 3), caption)
+        label = metric.name.upper() + " (%)" * metric.percent
+        draw = partial(figures.against_rate, {t: panels[t] for t in titles}, order, label)
         yield Picture(name + f"-part-{part + 1}" * (part > 0), caption, draw)

@@ -13,7 +13,7 @@ REFERENCE = 1000  # the rating of the opponent that every method draws with once
 MIN_DATASETS_FOR_INTERVAL = 10  # with fewer it holds too seldom; see benchmarks/rating_coverage.py
 RESAMPLES = 1000
 _ELO_PER_LOGIT = 400 / np.log(10)
-_MAX_STEPS, _LONGEST_STEP, _CONVERGED = 200, 1.0, 1e-9  # of Newton's method, in logits
+_MAX_STEPS, _LONGEST_STEP, _CONVERGED = 200, 1.0, 1e-6  # of Newton's method, in logits
 _BLOCK = 2**20  # entries of the resampled tables that are held at once
 
 

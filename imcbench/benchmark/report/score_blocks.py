@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -28,6 +29,7 @@ def seconds(value: float, elsewhere: bool) -> Number:
     return number(value, ".2f" if value < 10 else ".0f", " s †" if elsewhere else " s")
 
 
+@lru_cache(maxsize=2)  # each format asks for them
 def cell_scores(section: Section) -> dict[Any, list[Number]]:
     """Per cell, each metric's mean ± deviation; n/a if its runs finished but one has no score."""
     tables = section.means, section.spreads, section.places

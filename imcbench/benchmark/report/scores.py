@@ -22,11 +22,11 @@ def complete_means(scores: pd.DataFrame, levels: list[str]) -> pd.DataFrame:
     return scores.groupby(levels).mean().mask(scores.isna().groupby(levels).any())
 
 
-def comparable(means: pd.DataFrame, metrics: Sequence[MetricColumn]) -> pd.DataFrame:
-    """Cells × metrics, signed so that higher is better, and equal where methods tie."""
+def places(means: pd.DataFrame, metrics: Sequence[MetricColumn]) -> pd.DataFrame:
+    """Cells × metrics, with 1 for the best method, 2 for the next. Ties share a place."""
     signed = {metric.name: means[metric.name] * sign(metric) for metric in metrics}
     tied = {name: column.groupby(CASE).transform(with_ties) for name, column in signed.items()}
-    return pd.DataFrame(tied, means.index)
+    return pd.DataFrame(tied, means.index).groupby(CASE).rank(method="dense", ascending=False)
 
 
 def with_ties(values: pd.Series) -> pd.Series:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from imcbench.benchmark.report.marks import MARKS
 from imcbench.benchmark.report.ranking import Ranking, rankings
-from imcbench.benchmark.report.scores import CELL, comparable, complete_means, scores_of
+from imcbench.benchmark.report.scores import CELL, complete_means, places, scores_of
 from imcbench.benchmark.results.display_names import distinct_names
 from imcbench.benchmark.results.schema import CASE, parse_metrics
 from imcbench.plugin import registry
@@ -23,33 +23,27 @@ class Section:
     Attributes:
         metrics, ranked: the metrics that are shown, and those of them that are ranked.
         leading: the one metric that figures and compact tables show, in a list that may be empty.
+        ranked_runs: all but those that are perfectly stable because nothing was masked.
         means, spreads: cells × metrics, over the seeds. NaN if a seed has no score.
         places: cells × ranked metrics; 1 for the best method, 2 for the next. Ties share a place.
     """
 
     def __init__(self, preset: str, stability: bool, runs: pd.DataFrame) -> None:
         self.preset, self.stability, self.runs = preset, stability, runs
-        self.metrics = [
-            metric for metric in parse_metrics(runs["metrics"]).values() if metric.shown
-        ]
+        self.metrics = [m for m in parse_metrics(runs["metrics"]).values() if m.shown]
         self.ranked = [metric for metric in self.metrics if metric.ranked]
         self.leading = (self.ranked or self.metrics)[:1]
         scores = scores_of(runs, self.metrics)
         self.means = complete_means(scores, CELL)
         self.spreads = scores.groupby(CELL).std().where(self.means.notna())
-        compared = comparable(self.means, self.ranked)
-        self.places = compared.groupby(CASE).rank(method="dense", ascending=False)
+        self.places = places(self.means, self.ranked)
+        self.ranked_runs = runs[runs["rate"] > 0] if stability else runs
         self.label = preset + (": stability" if stability else "")
         self.title = f"Preset {self.label}"
 
     def of(self, runs: pd.DataFrame) -> "Section":
         """The section of some of these runs, with their own places and rankings."""
         return Section(self.preset, self.stability, runs)
-
-    @property
-    def ranked_runs(self) -> pd.DataFrame:
-        """Without masking, a method is perfectly stable, so that rate is not ranked."""
-        return self.runs[self.runs["rate"] > 0] if self.stability else self.runs
 
     @cached_property
     def rankings(self) -> list[Ranking]:
@@ -60,9 +54,6 @@ class Section:
         """In the order of the ranking, and then those that have no place in it."""
         ranked = [name for ranking in self.rankings[:1] for name in ranking.methods.index]
         return list(dict.fromkeys([*ranked, *sorted(self.runs["method"].unique())]))
-
-    def methods_from(self, first: str) -> list[str]:
-        return list(dict.fromkeys([first, *self.methods]))
 
     def focus(self, asked: str | None) -> str:
         """The method asked for if it is here, or the best that is not borrowed, or the best."""

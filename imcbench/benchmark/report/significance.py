@@ -1,6 +1,6 @@
 """Which differences are real. Tables are datasets × methods; higher is better, NaN is worst."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,7 @@ MIN_DATASETS = 5  # for Friedman's test, whose χ² is an approximation
 _WORST = -1e12  # finite, so that the lead between two methods that both failed is 0
 
 
-@dataclass(frozen=True)
-class Friedman:
+class Friedman(NamedTuple):
     """Friedman's test, and the gap in mean rank from which Nemenyi's tells two methods apart."""
 
     statistic: float
@@ -90,10 +89,10 @@ def holm(p: ArrayLike) -> Array:
 
 def _exact_p(signed_ranks: pd.Series) -> float:
     """Two-sided, over all choices of signs. With ties, scipy's p is not exact."""
-    doubled = (2 * signed_ranks).astype(int)  # a shared rank may end in a half
+    doubled = (2 * signed_ranks).to_numpy(int)  # a shared rank may end in a half
     chance_of_sum = np.ones(1)
-    for rank in doubled.abs():
-        chance_of_sum = (np.pad(chance_of_sum, (0, rank)) + np.pad(chance_of_sum, (rank, 0))) / 2
+    for rank in abs(doubled):
+        chance_of_sum = np.convolve(chance_of_sum, [0.5, *[0] * (rank - 1), 0.5])
     smaller_sum = min(doubled[doubled > 0].sum(), -doubled[doubled < 0].sum())
     return min(1.0, 2 * chance_of_sum[: smaller_sum + 1].sum())
 

@@ -146,8 +146,8 @@ def test_the_year_comes_from_the_record_and_the_floor_from_the_classes(bench):
 @rc_context({"font.size": 9})
 def test_the_names_of_crowded_points_do_not_overlap():
     places = np.random.default_rng(0).normal(size=(2, 25)).round(1)
-    columns = {"seconds": np.exp(places[0]), "score": 1000 + 100 * places[1], "elsewhere": False}
-    points = pd.DataFrame(columns, [f"method-{number}" for number in range(25)])
+    columns = {"cpu_seconds": np.exp(places[0]), "rating": 1000 + 100 * places[1]}
+    points = pd.DataFrame(columns | {"elsewhere": False}, [f"method-{m}" for m in range(25)])
     figure = figures.against_time(points, "")
     renderer = FigureCanvasAgg(figure).get_renderer()
     figure.draw(renderer)

@@ -58,10 +58,9 @@ def test_the_chosen_method_is_set_against_the_rest(tmp_path):
     assert "| c | 8 | 0 | +4.50 | 0.0078 | 0.016 | better |" in page
 
 
-@pytest.mark.parametrize(("higher", "front"), [(True, ["a", "c"]), (False, ["a", "b"])])
-def test_the_pareto_front_has_those_that_nothing_quicker_beats(higher, front):
-    points = pd.DataFrame({"seconds": [1, 2, 3, 4], "score": [5, 4, 9, 9]}, list("abcd"))
-    assert list(pareto_front(points, higher).index) == front
+def test_the_pareto_front_has_those_that_nothing_quicker_beats():
+    points = pd.DataFrame({"cpu_seconds": [1, 2, 3, 4], "rating": [5.0, 4, 9, 9]}, list("abcd"))
+    assert list(pareto_front(points).index) == ["a", "c"]
 
 
 def against_zero(leads):
@@ -105,8 +104,8 @@ def test_a_tie_ends_at_a_millionth(tmp_path, other, place):
 
 
 def test_a_slower_method_that_only_ties_is_not_on_the_pareto_front():
-    points = pd.DataFrame({"seconds": [1, 2], "score": [0.5, 0.5000009]}, list("ab"))
-    assert list(pareto_front(points, True).index) == ["a"]
+    points = pd.DataFrame({"cpu_seconds": [1, 2], "rating": [0.5, 0.5000009]}, list("ab"))
+    assert list(pareto_front(points).index) == ["a"]
 
 
 def test_friedmans_own_ranks_are_printed_beside_its_threshold(tmp_path):

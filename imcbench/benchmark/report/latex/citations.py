@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from imcbench.benchmark.report.latex.floats import breakable
+from imcbench.benchmark.report.latex.typesetting import breakable
 from imcbench.benchmark.report.sections import Section
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Method

@@ -1,9 +1,9 @@
-"""The paragraph that says how the experiments were run, and the commands that repeat them."""
+"""The paragraph that says how the experiments were run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
 from imcbench.benchmark.report.latex.citations import Citations
-from imcbench.benchmark.report.latex.floats import breakable
+from imcbench.benchmark.report.latex.typesetting import breakable
 from imcbench.benchmark.report.protocol import FAIRNESS, PRESETS, STABILITY, how_methods_ran
 from imcbench.benchmark.report.ranking_blocks import seeds_per_cell
 from imcbench.benchmark.report.sections import Section
@@ -37,14 +37,6 @@ def set_up(section: Section, names: Citations, suffix: str) -> str:
         f"With the benchmark imcbench, we run {_listed(map(names.method, section.methods))} on "
         f"{datasets}.\n{breakable(' '.join(plain))}"
     ) + f"\nTable~\\ref{{tab:main{suffix}}} gives {metrics}." * bool(metrics)
-
-
-def commands_block(commands: Sequence[str]) -> Iterator[str]:
-    if commands:
-        yield r"\paragraph{Reproduction.} These commands repeat the experiments."
-    for command in dict.fromkeys(commands):
-        text = breakable(command).replace("'", r"\textquotesingle{}")
-        yield rf"{{\smallskip\footnotesize\ttfamily\raggedright\noindent {text}\par}}"
 
 
 def _listed(items: Iterable[str]) -> str:

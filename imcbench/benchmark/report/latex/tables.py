@@ -7,8 +7,8 @@ from typing import Any
 from imcbench.benchmark.report import marks, ranking_blocks
 from imcbench.benchmark.report.blocks import Aside, Number, Table, even_groups
 from imcbench.benchmark.report.latex.citations import Citations
-from imcbench.benchmark.report.latex.floats import Part, breakable, row, table
 from imcbench.benchmark.report.latex.set_up import caption_opening
+from imcbench.benchmark.report.latex.typesetting import Part, breakable, typeset
 from imcbench.benchmark.report.ranking import TWO_VIEWS, UNFLAWED
 from imcbench.benchmark.report.score_blocks import cell_scores, failure, seconds
 from imcbench.benchmark.report.scores import scores_of, sign
@@ -21,6 +21,7 @@ from imcbench.text import latex_safe
 _SCORES_ACROSS, _TIMES_ACROSS = 12, 10
 _SCOPE_LABELS = {"": "", TWO_VIEWS: "-two-views", UNFLAWED: "-unflawed"}
 _SIGNS = {1: r"$^{\bullet}$", -1: r"$^{\circ}$"}  # the focus method is better, or worse
+_HIGHLIGHTS = {1.0: r"\textbf{%s}", 2.0: r"\underline{%s}"}  # by place
 _HOW_TO_READ = (
     r"Percentages: mean $\pm$ standard deviation over the seeds. "
     r"\textbf{Best} and \underline{second best}; --: not run."
@@ -36,13 +37,11 @@ def tables(
     suffix: str,
 ) -> Iterator[str]:
     """`suffix` keeps apart the labels of several presets."""
-    own = breakable(names.shown[focus])
     if main.metrics:
-        flattered = [f"{own} was chosen for leading these same runs."] * chosen_by_score
-        yield _scores(main, focus, names, [caption_opening(main)], flattered, f"main{suffix}")
+        yield _scores(main, focus, names, caption_opening(main), chosen_by_score, f"main{suffix}")
     if ablation and ablation.metrics:
-        opening = [f"{own} and its variants.", *_changes(ablation, focus, names)]
-        yield _scores(ablation, focus, names, opening, [], f"ablation{suffix}")
+        opening = breakable(" ".join(_variants(ablation, focus, names)))
+        yield _scores(ablation, focus, names, opening, False, f"ablation{suffix}")
     for ranking in main.rankings:
         scope = _SCOPE_LABELS[ranking.scope] + suffix
         title = f"{ranking_blocks.title(ranking)}, {main.title.lower()}."
@@ -50,16 +49,11 @@ def tables(
         yield from _from_blocks([title, *blocks], names, f"ranking{scope}")
         tests = ranking_blocks.tests(ranking, "", None if chosen_by_score else focus)
         yield from _from_blocks(list(tests), names, f"tests{scope}")
-    yield from _times(main, focus, names, f"times{suffix}")
+    yield _times(main, focus, names, f"times{suffix}")
 
 
 def _scores(
-    section: Section,
-    focus: str,
-    names: Citations,
-    opening: list[str],
-    closing: list[str],
-    label: str,
+    section: Section, focus: str, names: Citations, opening: str, flattered: bool, label: str
 ) -> str:
     """Methods in rows, datasets × metrics in columns, and a block for each rate."""
     signs, width = _significance(section, focus), len(section.metrics)
@@ -75,25 +69,23 @@ def _scores(
         blocks = []
         for masking, rate in cases.to_numpy():
             rows = [
-                [
-                    name,
-                    *(t for d in group for t in texts.get((d, masking, rate, m), not_run)),
-                ]
+                [name, *(t for d in group for t in texts.get((d, masking, rate, m), not_run))]
                 for m, name in methods.items()
             ]
             heading = f"Missing rate {rate:g}" + f", masking {masking}" * several_maskings
             blocks.append((latex_safe(heading), [r for r in rows if set(r[1:]) != {"--"}]))
-        header = _grouped_header([names.dataset(name) for name in group], section)
-        parts.append(Part("l" * (1 + width * len(group)), header, blocks))
+        header = ["Method", *[latex_safe(m.name.upper()) for m in section.metrics] * len(group)]
+        parts.append(Part("l" * len(header), header, blocks, list(map(names.dataset, group))))
+    own = breakable(names.shown[focus])
     tested = (
-        f"{_SIGNS[1]}/{_SIGNS[-1]}: {breakable(names.shown[focus])} is better/worse in that cell, "
-        f"by a paired $t$-test over the seeds at the {100 * ALPHA:g}\\,\\% level, with Holm's "
-        "correction over the other methods."
+        f"{_SIGNS[1]}/{_SIGNS[-1]}: {own} is better/worse in that cell, by a paired $t$-test over "
+        f"the seeds at the {100 * ALPHA:g}\\,\\% level, with Holm's correction over the other "
+        "methods." + f" {own} was chosen for leading these same runs." * flattered
     )
     remarks = section.metric_remarks() + marks.legend(section.runs)
     remarks += marks.caveat_remarks(section.runs)
-    caption = [*opening, _HOW_TO_READ, *[tested, *closing] * bool(signs), *map(breakable, remarks)]
-    return table(parts, " ".join(caption), label, narrow_up_to=4)
+    caption = [opening, _HOW_TO_READ, *[tested] * bool(signs), *map(breakable, remarks)]
+    return typeset("table", parts, " ".join(caption), label, narrow_up_to=4)
 
 
 def _significance(section: Section, focus: str) -> dict[tuple[Any, ...], int]:
@@ -111,7 +103,7 @@ def _significance(section: Section, focus: str) -> dict[tuple[Any, ...], int]:
 def _cell(scores: list[Number], counts: Mapping[str, int], signs: list[int | None]) -> list[str]:
     texts = []
     for score, side in zip(scores, signs, strict=True):
-        text = _highlighted(latex_safe(score.text), score.place)
+        text = _HIGHLIGHTS.get(score.place, "%s") % latex_safe(score.text)
         text += rf"{{\tiny$\pm${score.spread}}}" if score.spread else ""
         texts.append(failure(counts) or text + _SIGNS.get(side or 0, ""))
     if letters := marks.letters(counts):
@@ -119,28 +111,19 @@ def _cell(scores: list[Number], counts: Mapping[str, int], signs: list[int | Non
     return texts
 
 
-def _grouped_header(datasets: list[str], section: Section) -> list[str]:
-    metrics = [latex_safe(metric.name.upper()) for metric in section.metrics]
-    firsts = range(2, 2 + len(metrics) * len(datasets), len(metrics))
-    return [
-        row(["", *(rf"\multicolumn{{{len(metrics)}}}{{c}}{{{name}}}" for name in datasets)]),
-        " ".join(rf"\cmidrule(lr){{{first}-{first + len(metrics) - 1}}}" for first in firsts),
-        row(["Method", *metrics * len(datasets)]),
-    ]
-
-
-def _changes(section: Section, focus: str, names: Citations) -> Iterator[str]:
+def _variants(section: Section, focus: str, names: Citations) -> Iterator[str]:
     """A sentence for each variant, with the parameters in which it differs from the focus."""
+    yield f"{names.shown[focus]} and its variants."
     firsts = section.runs.groupby("method")[["common_params", "params"]].first()
     settings = {m: json.loads(common or own or "{}") for m, (common, own) in firsts.iterrows()}
     for method in _focus_last(section, focus)[:-1]:
         own, usual = settings[method], settings[focus]
         changed = {k: own.get(k, "default") for k in usual | own if own.get(k) != usual.get(k)}
         if changed:
-            yield breakable(f"{names.shown[method]}: {describe_params(json.dumps(changed))}.")
+            yield f"{names.shown[method]}: {describe_params(json.dumps(changed))}."
 
 
-def _times(section: Section, focus: str, names: Citations, label: str) -> Iterator[str]:
+def _times(section: Section, focus: str, names: Citations, label: str) -> str:
     finished = section.runs[section.runs["status"] == "ok"].dropna(subset="cpu_seconds")
     means = finished.groupby(["method", "dataset"])[["cpu_seconds", "elsewhere"]].mean()
     texts = {cell: latex_safe(seconds(*values).text) for cell, values in means.iterrows()}
@@ -149,11 +132,11 @@ def _times(section: Section, focus: str, names: Citations, label: str) -> Iterat
     parts = []
     for group in even_groups(sorted(finished["dataset"].unique()), _TIMES_ACROSS):
         rows = [[names.method(m), *(texts.get((m, d), "--") for d in group)] for m in methods]
-        header = [row(["Method", *map(latex_safe, group)])]
+        header = ["Method", *map(latex_safe, group)]
         parts.append(Part("l" + "r" * len(group), header, [("", rows)]))
     caption = f"CPU time of one fit on one thread, {section.title.lower()}: the mean over the runs."
-    if parts:
-        yield table(parts, breakable(" ".join([caption, *marks.timing_remarks(finished)])), label)
+    remarks = marks.timing_remarks(finished)
+    return typeset("table", parts, breakable(" ".join([caption, *remarks])), label)
 
 
 def _from_blocks(blocks: Sequence[Any], names: Citations, label: str) -> Iterator[str]:
@@ -165,15 +148,10 @@ def _from_blocks(blocks: Sequence[Any], names: Citations, label: str) -> Iterato
         for texts, items in zip(rows, source.rows, strict=True):
             texts[named] = names.method(str(items[named]))
         columns = "l" * source.left + "r" * (len(source.header) - source.left)
-        part = Part(columns, [row(list(map(latex_safe, source.header)))], [("", rows)])
-        yield table([part], breakable(" ".join(paragraphs)), label)
+        part = Part(columns, list(map(latex_safe, source.header)), [("", rows)])
+        yield typeset("table", [part], breakable(" ".join(paragraphs)), label)
 
 
 def _focus_last(section: Section, focus: str) -> list[str]:
     """Best first, but papers put their own method at the bottom."""
     return sorted(section.methods, key=lambda method: method == focus)
-
-
-def _highlighted(text: str, place: float) -> str:
-    command = {1.0: "textbf", 2.0: "underline"}.get(place)
-    return rf"\{command}{{{text}}}" if command else text

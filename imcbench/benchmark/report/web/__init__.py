@@ -4,6 +4,8 @@ from typing import Any
 
 import jinja2
 
+from imcbench.text import file_name
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__),
     autoescape=True,
@@ -13,5 +15,10 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
+def address(kind: str, name: str) -> str:
+    """The site's page of a `method` or `dataset`."""
+    return f"{kind}-{file_name(name)}.html"
+
+
 def render(template: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(template).render(values)
+    return _TEMPLATES.get_template(template).render(values, address=address)

@@ -2,16 +2,15 @@
 
 import inspect
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from urllib.parse import urlencode
 
-import numpy as np
 import pandas as pd
 
 from imcbench.benchmark.report.blocks import Block, Heading, Link, Row, Table, number
 from imcbench.benchmark.report.page import parameters
 from imcbench.benchmark.report.ranking import Ranking
-from imcbench.benchmark.report.rate_curves import rate_panels, rate_pictures
+from imcbench.benchmark.report.rate_curves import rate_curves, rate_panels
 from imcbench.benchmark.report.score_blocks import floor, score_table
 from imcbench.benchmark.report.scores import TIE
 from imcbench.benchmark.report.sections import Section
@@ -23,25 +22,13 @@ from imcbench.plugin.records import Dataset, Method
 from imcbench.text import file_name
 
 HEAD_TO_HEAD = "head-to-head.html"
-Profiles = dict[str, list[Block]]
 
 
-def address(kind: str, name: str) -> str:
-    """The page of a `method` or `dataset`."""
-    return f"{kind}-{file_name(name)}.html"
-
-
-def method_profiles(sections: Sequence[Section]) -> Profiles:
+def method_profiles(sections: Sequence[Section]) -> dict[str, list[Block]]:
     runs = pd.concat(section.runs for section in sections)
-    settings = parameters(sections).split_by("Method")
-    profiles: Profiles = {}
-    for name, own in runs.groupby("method"):
-        profiles[str(name)] = [*_about_method(own)]
-        if (name,) in settings:
-            profiles[str(name)] += [
-                Heading("Setting", 2),
-                *map(_setting, settings[(str(name),)].rows),
-            ]
+    profiles = {str(name): [*_about_method(own)] for name, own in runs.groupby("method")}
+    for (name,), table in parameters(sections).split_by("Method").items():
+        profiles[name] += [Heading("Setting", 2), *map(_setting, table.rows)]
     for section in sections:
         panels = rate_panels(section)
         for (name,), scores in score_table(section).split_by("Method").items():
@@ -49,16 +36,16 @@ def method_profiles(sections: Sequence[Section]) -> Profiles:
             profile.append(Heading(section.title, 2))
             for ranking in section.rankings[:1]:
                 profile += _wins_and_losses(ranking, name, section)
-            profile += _rate_curves(section, panels, name)
+            own = {t: p for t, p in panels.items() if p.count().get(("mean", name), 0) > 1}
+            stem = f"rates-{file_name(f'{name}-{section.label}')}"
+            profile += rate_curves(section, own, [name, *section.methods], stem)
             profile += [Heading("Scores", 3), scores]
     return profiles
 
 
-def dataset_profiles(sections: Sequence[Section]) -> Profiles:
+def dataset_profiles(sections: Sequence[Section]) -> dict[str, list[Block]]:
     runs = pd.concat(section.runs for section in sections)
-    profiles: Profiles = {
-        str(name): [*_about_dataset(own)] for name, own in runs.groupby("dataset")
-    }
+    profiles = {str(name): [*_about_dataset(own)] for name, own in runs.groupby("dataset")}
     for section in sections:
         for (name,), scores in score_table(section).split_by("Dataset").items():
             profiles[name] += [Heading(section.title, 2), scores]
@@ -76,7 +63,7 @@ def _about_method(runs: pd.DataFrame) -> Iterator[Block]:
     elif not (record := registry.records(Method).get(first["base_method"])):
         yield "It was not installed where this site was built, so only its runs are shown."
     else:
-        yield from _facts(Idea=record.summary, Paper=record.citation, Caveats=record.caveats)
+        yield from _facts(record.summary, Paper=record.citation, Caveats=record.caveats)
         tuned_on = (with_tuning(record, {}) if "tuned" in set(runs["preset"]) else record).tuned_on
         yield from _facts(**{"Constants or setting chosen on": ", ".join(dict.fromkeys(tuned_on))})
         yield from _departures(record)
@@ -103,17 +90,6 @@ def _departures(method: Method) -> Iterator[Block]:
             yield points
 
 
-def _rate_curves(
-    section: Section, panels: Mapping[str, pd.DataFrame], method: str
-) -> Iterator[Block]:
-    """Beside the leaders, wherever the method has a score at several rates."""
-    own = {t: panel for t, panel in panels.items() if panel["mean"].count().get(method, 0) > 1}
-    if own:
-        name = f"rates-{file_name(f'{method}-{section.label}')}"
-        yield Heading("Against the missing rate", 3)
-        yield from rate_pictures(section, own, section.methods_from(method), name)
-
-
 def _wins_and_losses(ranking: Ranking, method: str, section: Section) -> Iterator[Block]:
     if method not in ranking.methods.index:
         return
@@ -123,16 +99,11 @@ def _wins_and_losses(ranking: Ranking, method: str, section: Section) -> Iterato
         won, lost = ranking.games[:, own, other], ranking.games[:, other, own]
         if (met := won + lost > 0).any():
             lead = (won - lost)[met]
-            counts = [np.sum(kind) for kind in (lead > TIE, abs(lead) <= TIE, lead < -TIE)]
+            outcomes = lead > TIE, abs(lead) <= TIE, lead < -TIE
+            counts = [number(outcome.sum(), ".0f") for outcome in outcomes]
             pair = urlencode({"Preset": section.label, "First": method, "Second": rival})
-            rows.append(
-                [
-                    rival,
-                    *(number(count, ".0f") for count in counts),
-                    number(100 * won[met].mean(), ".0f", " %"),
-                    Link("compare", f"{HEAD_TO_HEAD}#{pair}"),
-                ]
-            )
+            rate, link = 100 * won[met].mean(), Link("compare", f"{HEAD_TO_HEAD}#{pair}")
+            rows.append([rival, *counts, number(rate, ".0f", " %"), link])
     ratings = ranking.methods["rating"]
     yield Heading("Wins and losses", 3)
     yield (
@@ -144,12 +115,14 @@ def _wins_and_losses(ranking: Ranking, method: str, section: Section) -> Iterato
 
 def _about_dataset(runs: pd.DataFrame) -> Iterator[Block]:
     if record := registry.records(Dataset).get(runs["given_dataset"].iloc[0]):
-        yield from _facts(Content=record.summary, Field=record.domain, Traps=record.caveats)
+        yield from _facts(record.summary, Field=record.domain, **{"Known problems": record.caveats})
         yield from _facts(Credit=record.credit, Terms=record.terms)
     if (views := runs["n_views"].max()) > 0:
         yield f"These runs had {views:.0f} of its views."
     yield from floor(runs)
 
 
-def _facts(**facts: str) -> list[str]:
-    return [f"{name}: {text.rstrip('.')}." for name, text in facts.items() if text]
+def _facts(summary: str = "", **facts: str) -> list[str]:
+    """A paragraph each. The summary comes first, since the list of all pages repeats it."""
+    texts = [summary, *(f"{name}: {text}" for name, text in facts.items() if text)]
+    return [f"{text.rstrip('.')}." for text in texts if text]
