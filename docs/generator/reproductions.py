@@ -4,7 +4,7 @@ import pandas as pd
 
 from generator.common import ROOT, finished_runs_of, means_of, percentages, table
 from imcbench.benchmark.results import runs_file
-from imcbench.benchmark.results.names import describe_params
+from imcbench.benchmark.results.display_names import describe_params
 from imcbench_plugins.methods.records import ALL_RECORDS
 
 TOLERANCE = 4  # points between our score and a published one, beyond which the docs list it

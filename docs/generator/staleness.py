@@ -1,6 +1,7 @@
 """Which rows of a leaderboard today's code would fit again. It needs no data."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 from imcbench.benchmark.engine.job import Job
@@ -23,8 +24,9 @@ def is_current(row):
     params, components = arguments(method.name, row.params, row.n_clusters)
     params = {"n_clusters": row.n_clusters, "random_state": row.seed, **params}
     params |= {"precision": row.precision} if method.accelerated else {}
-    job = Job(method=method, params=params, device=None, code=code, components=components)
-    same_key = job.keys(row.data_hash, row.mask_hash)[0] == row.key.partition("-")[0]
+    job = Job(method=method, params=params, device=None, code=code)
+    job = replace(job, components=components, filled=bool(row.filled))
+    same_key = job.key(row.data_hash, row.mask_hash) == row.key.partition("-")[0]
     return same_key and code.is_current(json.loads(row.imports or "{}"))
 
 

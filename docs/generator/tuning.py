@@ -11,7 +11,7 @@ from generator.common import (
     runs_of,
     table,
 )
-from imcbench.benchmark.results.names import describe_params
+from imcbench.benchmark.results.display_names import describe_params
 from imcbench.methods.tunings import read_tunings
 from imcbench_plugins.methods.records import ALL_RECORDS
 

@@ -19,7 +19,6 @@ from imcbench.clustering.inputs import Inputs
 from imcbench.clustering.placing.discriminant import Discriminant, held_out_evidence
 from imcbench.clustering.placing.model import Model
 from imcbench.clustering.placing.new_samples import Reader
-from imcbench.clustering.placing.numbering import renumbered
 from imcbench.clustering.placing.reduction import Reduction, reduce
 from imcbench.clustering.result import Clustering
 from imcbench.data.views import Array, Views, presence
@@ -138,11 +137,12 @@ def _cluster(
         discriminant=discriminant,
         temperature=discriminant.temperature(evidence, labels),
     )
+    estimator.renumber(labels, model.reader)
     weights = getattr(estimator, "view_weights_", None)
     return Clustering(
         data=data,
         method=first.method,
-        estimator=renumbered(estimator, own, labels, model.reader),
+        estimator=estimator,
         n_asked=count,
         chosen_by=chosen_by,
         labels=labels,

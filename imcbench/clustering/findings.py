@@ -18,7 +18,6 @@ from imcbench.data.prepare import fill, scale
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.loading.source import Source, ids_of
-from imcbench.methods.fitting import recovered_views
 from imcbench.plugin.records import Method
 
 
@@ -97,7 +96,7 @@ class Findings:
 
     @cached_property
     def _recovered(self) -> list[Array] | None:
-        return recovered_views(self.method, self.estimator, self.data.views)
+        return self.estimator.recovered(self.data.views)
 
     def table(self) -> pd.DataFrame:
         """A row per sample: `id`, `cluster`, `stability`, `confidence` and `second_choice`."""

@@ -32,10 +32,6 @@ def numbered(labels: Array) -> Array:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def recovered_views(method: Method, model: Any, views: Views) -> list[Array] | None:
-    return model.recovered(views)
-
-
 def gaps_in(views: Views) -> str:
     """The finest kind of gap that the views have, in the words of `Method.gaps`."""
     gaps = np.column_stack([np.isnan(view).any(axis=1) for view in views])

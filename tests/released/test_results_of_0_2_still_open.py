@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import imcbench
 from imcbench import Metric
 from imcbench.benchmark.commands.tuning import winning_trial
 from imcbench.benchmark.engine import job
+from imcbench.benchmark.engine.method_code import code_of
 from imcbench.benchmark.engine.store import Store
 from imcbench.benchmark.results import runs_file, upgrade
 from imcbench.benchmark.results.partial import is_partial
@@ -156,3 +158,12 @@ def test_rows_and_masks_with_the_old_names_of_views_get_the_same_columns(catalog
     assert main(["score", "found.npz", f"--masks={file}", "--name=found", "--out=scenes"]) == 0
     fitted, scored = runs_file.read(Path("scenes"))
     assert (scored.scores, scored.dataset_params) == (fitted.scores, fitted.dataset_params)
+
+
+@pytest.mark.parametrize(("scaled", "is_reused"), [(False, False), (True, True)])
+def test_a_filled_run_is_fitted_again_if_its_method_may_have_scaled_the_filled_values(
+    scaled, is_reused
+):
+    method = imcbench.Method(name="m", target="mine.py:Thirds", gaps="none", scaled=scaled)
+    before = job.Job(method=method, params={}, device=None, code=code_of(method.target))
+    assert (replace(before, filled=True).key("d", "m") == before.key("d", "m")) == is_reused

@@ -194,8 +194,8 @@ def _run(config: _MethodConfig, case: Case, memory: float, **asked: Any) -> Run:
         dims = [min(dim, components or dim) for dim in data.dims]
         skipped = skip_reason(method, data.n_samples, dims, gaps, memory)
     params = {"n_clusters": setup.n_clusters, "random_state": setup.seed, **params}
-    job = replace(config.job, params=params, components=components, **asked)
     filled = gaps != case.gaps or needs_filling(method, gaps)
+    job = replace(config.job, params=params, components=components, filled=filled, **asked)
     return Run(
         setup=replace(setup, **config.columns, filled=filled and not skipped),
         case=case,

@@ -20,6 +20,7 @@ class Job:
     Attributes:
         params: the arguments of the method's class, but for the device.
         components: how many the front keeps of each view, or 0 for no front.
+        filled: whether the views have gaps that are filled for the method.
         device: that of a method which takes one.
         code: the worker must run this very code.
         trace: what to keep of the training: `snapshots` of labels, or `embeddings` too.
@@ -31,6 +32,7 @@ class Job:
     device: str | None
     code: MethodCode
     components: int = 0
+    filled: bool = False
     trace: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
 
@@ -38,15 +40,14 @@ class Job:
     def device_kind(self) -> str:
         return (self.device or "cpu").partition(":")[0]
 
-    def keys(self, data_hash: str, mask_hash: str) -> list[str]:
-        return [self.key(data_hash, mask_hash)]
-
     def key(self, data_hash: str, mask_hash: str) -> str:
         """A hash of all that decides the result of this fit."""
         method = self.method
         code = [method.target.rpartition(":")[2], self.code.source_hash, method.scaled, method.gaps]
         parts = [PROTOCOL, data_hash, mask_hash, code, self.params, self.trace, self.device_kind]
         parts += [self.components] if self.components else []
+        # A method that scales by itself is then told which values were filled.
+        parts += ["filled"] if self.filled and not method.scaled else []
         return hashlib.sha256(canonical(parts).encode()).hexdigest()[:24]
 
 

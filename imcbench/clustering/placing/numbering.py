@@ -31,8 +31,3 @@ class RenumberedEstimator(Estimator):
         if numbers is None or name != "predict":
             return answer
         return numbers.reindex(np.ravel(answer), fill_value=-1).to_numpy()  # -1 had no samples
-
-
-def renumbered(estimator: Any, own: Array, labels: Array, reader: Reader) -> Any:
-    estimator.renumber(labels, reader)
-    return estimator
