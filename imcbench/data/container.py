@@ -24,6 +24,7 @@ class MultiViewData:
         notes: how the files were understood, for `imcbench inspect` to show.
         transforms: by view name, what its transform and its cut learnt, as plain data.
         sample_totals: for the same views, each sample's total before them; NaN without the view.
+        value_kinds: by view name, "counts", "intensities" or "neither", where the file says so.
     """
 
     views: Sequence[Array]
@@ -35,6 +36,7 @@ class MultiViewData:
     notes: Sequence[str] = ()
     transforms: Mapping[str, dict[str, Any]] = field(default_factory=dict)
     sample_totals: Mapping[str, Array] = field(default_factory=dict)
+    value_kinds: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         views = check_views(self.views)
@@ -93,4 +95,5 @@ class MultiViewData:
             image_shapes=[self.image_shapes[v] for v in chosen],
             transforms={k: t for k, t in self.transforms.items() if k in selected},
             sample_totals={k: t[kept] for k, t in self.sample_totals.items() if k in selected},
+            value_kinds={k: kind for k, kind in self.value_kinds.items() if k in selected},
         )
