@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-import numpy as np
 import pandas as pd
 
 from imcbench.clustering.covariates.findings import BATCH, MAX_CODES, Covariates
+from imcbench.clustering.covariates.follow_up import read_follow_up
 from imcbench.clustering.covariates.table import as_numbers, as_table, matched
-from imcbench.errors import InputError, unknown
+from imcbench.errors import InputError
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.checks import files_in, is_folder
-from imcbench.loading.readers.numbers import is_word
 from imcbench.loading.readers.tables.features import near_twins, spelt_alike
 from imcbench.loading.readers.tables.folder import table_files
 from imcbench.loading.readers.tables.parsing import tables_in
@@ -27,10 +26,6 @@ from imcbench.loading.readers.tables.roles import LABEL_TABLE, RESULT_COLUMNS
 from imcbench.loading.readers.tables.table import matching
 
 _SHARED = "na_values", "categorical", "id_column", "id_pattern", "encoding", "separator", "decimal"
-_EVENTS = {
-    **dict.fromkeys(["1", "true", "yes", "dead", "deceased"], 1.0),
-    **dict.fromkeys(["0", "false", "no", "alive", "living"], 0.0),
-}
 
 
 def read_covariates(
@@ -54,10 +49,8 @@ def read_covariates(
     numeric = as_numbers(table, text, reading)
     notes, follow_up = [f"{name}: {'; '.join(facts)}"], None
     if survival is not None:
-        follow_up = _follow_up(text, numeric, survival, name)
-        text = text.drop(columns=follow_up.columns)
-        if n_unknown := follow_up.isna().any(axis=1).sum():
-            notes.append(f"Survival leaves out {n_unknown:,} samples without a time or an event")
+        follow_up, left_out = read_follow_up(text, numeric, survival, name)
+        text, notes = text.drop(columns=follow_up.columns), notes + left_out
     for column in text.columns.difference(list(numeric), sort=False):
         if pair := near_twins(text[column]):
             notes.append(f"In {column!r}, {pair[0]!r} and {pair[1]!r} count as two categories")
@@ -103,39 +96,6 @@ def _holds_result(file: Path) -> bool:
         with file.open(encoding="utf-8") as lines:
             return re.split("[,\t]", lines.readline(200).strip())[1:] in RESULT_COLUMNS
     return False
-
-
-def _follow_up(
-    text: pd.DataFrame, numeric: dict[str, pd.Series], names: str | Sequence[str], source: str
-) -> pd.DataFrame:
-    pair = [str(name).strip() for name in (names.split(",") if isinstance(names, str) else names)]
-    if len(pair) != 2 or pair[0] == pair[1]:
-        raise InputError(f"--survival takes two covariates, TIME,EVENT; got {','.join(pair)!r}.")
-    for name in pair:
-        if name not in text:
-            raise unknown("covariate", name, text.columns)
-
-    def refuse(name: str, wrong: pd.Series, problem: str) -> None:
-        if wrong.any():
-            cell, sample = text[name][wrong].iloc[0], wrong.idxmax()
-            raise InputError(f"{source}: {name!r} is {cell!r} for sample {sample!r}. {problem}")
-
-    time, event = pair
-    gap = "If it marks a gap, add it to --na-values."
-    refuse(time, text[time].map(is_word), f"A time must be a number. {gap}")
-    if time not in numeric:
-        raise InputError(f"{source}: {time!r} mixes decimal points and commas.")
-    refuse(time, numeric[time] < 0, "A time cannot be negative.")
-    refuse(time, numeric[time] == np.inf, "A time must be finite.")
-    # cBioPortal writes 1:DECEASED and 0:LIVING.
-    words = text[event].map(lambda cell: cell.lower().partition(":")[0]).map(_EVENTS)
-    events = numeric.get(event, words)
-    wrong = (text[event] != "") & ~events.isin([0, 1])
-    refuse(event, wrong, f"An event must be binary: 1 if it happened and 0 if not. {gap}")
-    follow_up = pd.DataFrame({time: numeric[time], event: events})
-    if follow_up.dropna().empty:
-        raise InputError(f"{source}: no sample has both {time!r} and {event!r}.")
-    return follow_up
 
 
 def _typed(text: pd.Series, numbers: pd.Series | None, options: ReadOptions) -> pd.Series:

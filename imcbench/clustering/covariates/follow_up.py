@@ -1,0 +1,50 @@
+"""Reads each sample's survival time, and whether it ended in the event."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from imcbench.errors import InputError, unknown
+from imcbench.loading.readers.numbers import is_word
+
+_EVENTS = {
+    **dict.fromkeys(["1", "true", "yes", "dead", "deceased"], 1.0),
+    **dict.fromkeys(["0", "false", "no", "alive", "living"], 0.0),
+}
+
+
+def read_follow_up(
+    text: pd.DataFrame, numeric: dict[str, pd.Series], names: str | Sequence[str], source: str
+) -> tuple[pd.DataFrame, list[str]]:
+    """The columns of time and event, with notes on the samples that they leave out."""
+    pair = [str(name).strip() for name in (names.split(",") if isinstance(names, str) else names)]
+    if len(pair) != 2 or pair[0] == pair[1]:
+        raise InputError(f"--survival takes two covariates, TIME,EVENT; got {','.join(pair)!r}.")
+    for name in pair:
+        if name not in text:
+            raise unknown("covariate", name, text.columns)
+
+    def refuse(name: str, wrong: pd.Series, problem: str) -> None:
+        if wrong.any():
+            cell, sample = text[name][wrong].iloc[0], wrong.idxmax()
+            raise InputError(f"{source}: {name!r} is {cell!r} for sample {sample!r}. {problem}")
+
+    time, event = pair
+    gap = "If it marks a gap, add it to --na-values."
+    refuse(time, text[time].map(is_word), f"A time must be a number. {gap}")
+    if time not in numeric:
+        raise InputError(f"{source}: {time!r} mixes decimal points and commas.")
+    refuse(time, numeric[time] < 0, "A time cannot be negative.")
+    refuse(time, numeric[time] == np.inf, "A time must be finite.")
+    # cBioPortal writes 1:DECEASED and 0:LIVING.
+    words = text[event].map(lambda cell: cell.lower().partition(":")[0]).map(_EVENTS)
+    events = numeric.get(event, words)
+    wrong = (text[event] != "") & ~events.isin([0, 1])
+    refuse(event, wrong, f"An event must be binary: 1 if it happened and 0 if not. {gap}")
+    follow_up = pd.DataFrame({time: numeric[time], event: events})
+    if follow_up.dropna().empty:
+        raise InputError(f"{source}: no sample has both {time!r} and {event!r}.")
+    n_unknown = follow_up.isna().any(axis=1).sum()
+    note = f"Survival leaves out {n_unknown:,} samples without a time or an event"
+    return follow_up, [note] if n_unknown else []
