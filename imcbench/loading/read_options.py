@@ -57,7 +57,9 @@ class ReadOptions:
     decimal: str = _for_tables("point|comma", "the decimal mark", choices=_MARKS)
     encoding: str = _for_tables("NAME", "the encoding of text files (default: UTF-8)")
     zero_rows_missing: bool = _option("", "take an all-zero row as a missing view", False)
-    transform: Sequence[str] = _option("[VIEW=]STEP,…", "log, cpm, clr or tfidf; repeatable", ())
+    transform: Sequence[str] = _option(
+        "[VIEW=]STEP,…", "auto, none, counts, intensities, log, cpm, clr or tfidf; repeatable", ()
+    )
     top_features: Sequence[str] = _option("[VIEW=]N", "keep the N most variable features", ())
     # The options that come from a model. They may name what new files lack.
     inherited: Sequence[str] = ()

@@ -8,6 +8,9 @@ What is learnt for a view is plain data, fit for JSON:
     kept: the names of the features that remain.
     kept_columns: their positions among `inputs`.
     idf: a weight for each of `inputs`, or None without the step `tfidf`.
+    typical, floor: with the step `counts` or `intensities`, a typical sample's value for each of
+        `inputs`, and the value that is added before the logarithm.
+    batches: what `cluster` took off for each batch, if anything. It may be the only entry.
 """
 
 from collections import Counter
@@ -21,11 +24,18 @@ from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
 from imcbench.loading import counts
-from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.counts import AUTO
+from imcbench.loading.kinds import COUNTS, INTENSITIES, NEITHER, kind_of
+from imcbench.loading.read_options import NONE, ReadOptions
 
 Fitted = dict[str, Any]
 
 _EVERY_VIEW = ""
+_VERY_WIDE, _KEPT = 5000, 2000  # under `auto`, a view of more features keeps so many
+_IN_WORDS = {
+    COUNTS: "raw counts, so each sample was scaled to the median total, and log(1 + x) was taken",
+    INTENSITIES: "unlogged intensities, so they were logged, less each sample's median offset",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,12 @@ class Transformed:
     values: Array
     fitted: Fitted
     totals: Array
+    names: list[str]
+
+    @property
+    def changed(self) -> bool:
+        """False if `auto` found nothing to do."""
+        return bool(self.fitted["steps"]) or len(self.fitted["kept"]) < len(self.fitted["inputs"])
 
 
 @dataclass(frozen=True)
@@ -58,28 +74,44 @@ class Plan:
             if others or not first.isdecimal() or not int(first):
                 given = ",".join([first, *others])
                 raise InputError(f"--top-features takes N or VIEW=N, from 1 up; got {given!r}.")
-        return cls(steps, {view: int(n) for view, (n,) in top.items()}, fitted or {})
+        repeated = {view: own for view, own in (fitted or {}).items() if [*own] != ["batches"]}
+        return cls(steps, {view: int(n) for view, (n,) in top.items()}, repeated)
 
     def check_names(self, view_names: Collection[str]) -> None:
         for name in [*self.steps, *self.top]:
             if name != _EVERY_VIEW and name not in view_names:
                 raise unknown("view to transform:", name, view_names)
 
+    def steps_of(self, view: str) -> list[str]:
+        return self.steps.get(view, self.steps.get(_EVERY_VIEW, []))
+
     def covers(self, view: str) -> bool:
-        return view in self.fitted or bool({view, _EVERY_VIEW} & {*self.steps, *self.top})
+        has_steps = self.steps_of(view) not in ([], [NONE])
+        return view in self.fitted or has_steps or bool({view, _EVERY_VIEW} & {*self.top})
 
     def width(self, view: str, n_features: int) -> int:
         """How many of its features the view keeps."""
         if view in self.fitted:
             return len(self.fitted[view].get("kept", ()))
-        return min(n_features, self.top.get(view, self.top.get(_EVERY_VIEW, n_features)))
+        is_cut = n_features > _VERY_WIDE and {AUTO, COUNTS, INTENSITIES} & {*self.steps_of(view)}
+        default = self.top.get(_EVERY_VIEW, _KEPT if is_cut else n_features)
+        return min(n_features, self.top.get(view, default))
 
-    def transform(self, view: str, matrix: Any, names: Sequence[str] | None) -> Transformed:
-        """A dense or sparse matrix, which is left unchanged. A sparse one is expanded last."""
+    def transform(
+        self, view: str, matrix: Any, names: Sequence[str] | None, kind: str | None = None
+    ) -> Transformed:
+        """A dense or sparse matrix, which is left unchanged. A sparse one is expanded last.
+
+        `kind` is `counts`, `intensities` or `neither`, if the file tells. Only `auto` uses it.
+        """
         if view in self.fitted:
             return _repeat(view, matrix, names, self.fitted[view])
-        steps = self.steps.get(view, self.steps.get(_EVERY_VIEW, []))
+        steps = self._chosen(view, matrix, kind)
         return _learn(view, matrix, names, steps, self.width(view, matrix.shape[1]))
+
+    def _chosen(self, view: str, matrix: Any, kind: str | None) -> list[str]:
+        steps = [kind or kind_of(matrix)] if self.steps_of(view) == [AUTO] else self.steps_of(view)
+        return [step for step in steps if step not in (NONE, NEITHER)]
 
     def apply(self, data: MultiViewData) -> MultiViewData:
         """The data with each covered view transformed, unless it already is."""
@@ -87,7 +119,7 @@ class Plan:
         done = {}
         for name, view, names in zip(data.view_names, data.views, data.feature_names, strict=True):
             if name not in data.transforms and self.covers(name):
-                done[name] = self.transform(name, view, names)
+                done[name] = self.transform(name, view, names, data.value_kinds.get(name))
             elif name in self.fitted and data.transforms[name] != self.fitted[name]:
                 raise InputError(f"View {name!r} is already transformed in another way.")
         return with_transformed(data, done)
@@ -98,20 +130,19 @@ def apply_fitted(data: MultiViewData, transforms: Mapping[str, Fitted]) -> Multi
 
     Views are matched by name, and so are features that have names. Other views stay as they are.
     """
-    return Plan(fitted=transforms).apply(data)
+    return Plan.of(ReadOptions(), transforms).apply(data)
 
 
 def with_transformed(data: MultiViewData, done: Mapping[str, Transformed]) -> MultiViewData:
     """The data with these views in place of their namesakes, and a note on each."""
-    if not done:
+    if not (done := {view: result for view, result in done.items() if result.changed}):
         return data
     views, names, shapes = list(data.views), list(data.feature_names), list(data.image_shapes)
     notes = list(data.notes)
     for view, result in done.items():
-        v, fitted = data.view_names.index(view), result.fitted
-        views[v], names[v], shapes[v] = result.values, fitted["kept"], None
-        cut = f"{len(fitted['kept']):,} of {len(fitted['inputs']):,} features kept"
-        notes.append(f"{view}: {', '.join([*fitted['steps'], cut])}")
+        v = data.view_names.index(view)
+        views[v], names[v], shapes[v] = result.values, result.names, None
+        notes.append(f"{view}: {describe(result.fitted)}")
     return replace(
         data,
         views=views,
@@ -121,6 +152,15 @@ def with_transformed(data: MultiViewData, done: Mapping[str, Transformed]) -> Mu
         transforms={**data.transforms, **{view: r.fitted for view, r in done.items()}},
         sample_totals={**data.sample_totals, **{view: r.totals for view, r in done.items()}},
     )
+
+
+def describe(fitted: Fitted) -> str:
+    """What was done to a view, in words."""
+    steps, n_kept, n_inputs = fitted["steps"], len(fitted["kept"]), len(fitted["inputs"])
+    parts = [_IN_WORDS.get(steps[0], f"transformed by {', '.join(steps)}")] if steps else []
+    if n_kept < n_inputs:
+        parts.append(f"the {n_kept:,} most variable of {n_inputs:,} features were kept")
+    return "; ".join(parts)
 
 
 def by_view(items: Sequence[str]) -> dict[str, list[str]]:
@@ -141,20 +181,21 @@ def _learn(
     inputs = list(map(str, names)) if names else [f"x{c + 1}" for c in range(width)]
     values = counts.Counts(view, matrix)
     totals = values.totals()
-    idf = values.idf() if "tfidf" in steps else None
-    values.apply(steps, idf)
+    learnt = values.learn(steps)
+    values.apply(steps, learnt)
     kept = np.arange(width)
     if top < width:
         kept = np.sort(np.argsort(-values.variances(), kind="stable")[:top])
-    fitted = {
+    fitted: Fitted = {
         "steps": steps,
         "inputs": inputs,
         "named": bool(names),
         "kept": [inputs[c] for c in kept],
         "kept_columns": kept.tolist(),
-        "idf": None if idf is None else idf.tolist(),
+        "idf": None,
+        **{key: np.asarray(value).tolist() for key, value in learnt.items()},
     }
-    return Transformed(values.dense(kept), fitted, totals)
+    return Transformed(values.dense(kept), fitted, totals, fitted["kept"])
 
 
 def _repeat(view: str, matrix: Any, names: Sequence[str] | None, fitted: Fitted) -> Transformed:
@@ -164,21 +205,26 @@ def _repeat(view: str, matrix: Any, names: Sequence[str] | None, fitted: Fitted)
         kept = np.arange(len(inputs))[fitted["kept_columns"]]
         if [inputs[c] for c in kept] != fitted["kept"]:
             raise ValueError("its kept features are not among its inputs")
-        idf = np.array(fitted["idf"], float).reshape(len(inputs)) if "tfidf" in steps else None
+        by_kind = bool({COUNTS, INTENSITIES} & {*steps})
+        keys = ["typical"] if by_kind else ["idf"] if "tfidf" in steps else []
+        learnt = {key: np.array(fitted[key], float).reshape(len(inputs)) for key in keys}
+        floor = float(fitted["floor"]) if by_kind else None
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise InputError(f"The fitted transform of view {view!r} is damaged ({error}).") from error
     columns = np.arange(len(inputs))
     if named and names:
         position = {key: c for c, key in enumerate(_numbered(names))}
         columns = np.array([position.get(key, -1) for key in _numbered(inputs)])
-        # Only `log` treats each entry alone. The other steps need the sample's whole row.
-        needed = kept if set(steps) <= {"log"} else np.arange(len(inputs))
-        if (absent := needed[columns[needed] < 0]).size:
+        present = np.flatnonzero(columns >= 0)
+        # These steps need the sample's whole row. The others do with the features that there are.
+        needs_all = {"cpm", "clr", "tfidf"} & {*steps} or (columns[kept] < 0).all()
+        if needs_all and (absent := np.flatnonzero(columns < 0)).size:
             raise InputError(
                 f"View {view!r} lacks {absent.size:,} of the features that its transform was "
                 f"fitted on, such as {inputs[absent[0]]!r}."
             )
-        kept, columns = np.searchsorted(np.flatnonzero(columns >= 0), kept), columns[columns >= 0]
+        kept, columns = np.searchsorted(present, kept[columns[kept] >= 0]), columns[present]
+        inputs, learnt = [inputs[c] for c in present], {k: v[present] for k, v in learnt.items()}
     elif matrix.shape[1] != len(inputs):
         raise InputError(
             f"View {view!r} has {matrix.shape[1]:,} features, where its transform was fitted on "
@@ -187,8 +233,8 @@ def _repeat(view: str, matrix: Any, names: Sequence[str] | None, fitted: Fitted)
     in_order = np.array_equal(columns, np.arange(matrix.shape[1]))
     values = counts.Counts(view, matrix if in_order else matrix[:, columns])
     totals = values.totals()
-    values.apply(steps, idf)
-    return Transformed(values.dense(kept), fitted, totals)
+    values.apply(steps, {**learnt, "floor": floor})
+    return Transformed(values.dense(kept), fitted, totals, [inputs[c] for c in kept])
 
 
 def _numbered(names: Sequence[str]) -> list[tuple[str, int]]:

@@ -75,8 +75,9 @@ def read_annotated(source: Any, options: ReadOptions, plan: Plan, where: str) ->
                 matrix, rows = matrix[observed], rows[observed]
             result = plan.transform(name, matrix, features[name])
             values, totals = (spread(a, rows, len(ids)) for a in (result.values, result.totals))
-            done[name] = replace(result, values=values, totals=totals)
-            views[name], features[name] = values, result.fitted["kept"]
+            views[name], features[name] = values, result.names
+            if result.changed:
+                done[name] = replace(result, values=values, totals=totals)
         else:
             values = matrix.astype(float).toarray() if sparse.issparse(matrix) else matrix
             views[name] = spread(values, rows, len(ids))
