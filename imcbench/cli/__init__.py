@@ -33,13 +33,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if argv and not argv[0].startswith("-") and argv[0] not in COMMANDS:
             raise unknown("command", argv[0], COMMANDS)
-        args = _parser().parse_args(argv)
+        args = _parser().parse_args(argv, argparse.Namespace(argv=argv))
         with _as_a_program():
             return int(args.execute(args))
     except InputError as error:
         return _fail(f"error: {error}", 2)
     except KeyboardInterrupt:
-        return _fail("interrupted. Finished runs are kept; the same command resumes.", INTERRUPTED)
+        has_runs = "cluster" not in argv[:1] and "assign" not in argv[:1]
+        advice = " Finished runs are kept; the same command resumes." if has_runs else ""
+        return _fail(f"interrupted.{advice}", INTERRUPTED)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.clustering.output.files import Outputs, write_table
+    from imcbench.clustering.output.files import Outputs, spreadsheet_advice, write_table
     from imcbench.clustering.output.summary import describe_confidence
     from imcbench.clustering.placing.model_file import load_model
     from imcbench.loading.datasets import find_dataset
@@ -27,5 +27,5 @@ def execute(args: Namespace) -> int:
     print(f"Placed {len(table):,} samples. {describe_confidence(table)}")
     for cluster, size in table.groupby("cluster").size().items():
         print(f"Cluster {cluster}: {size:,} samples")
-    print(f"\nWrote {args.out}.")
+    print(f"\nWrote {args.out}.{spreadsheet_advice(args.out, table['id'])}")
     return 0

@@ -1,5 +1,6 @@
 """Cluster a file, folder or dataset, and say how far the clusters can be trusted."""
 
+import shlex
 import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -24,8 +25,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", required=True, type=Path, metavar="FILE", help="the labels: .csv, .tsv or .xlsx")
     add("--covariates", type=Path, metavar="FILE", help="a table to test the clusters against")
     add("--survival", metavar="TIME,EVENT", help="the two covariates that hold survival")
+    add("--adjust", metavar="COVARIATE,…", help="also give hazard ratios adjusted for these")
     for name, (metavar, text) in _OUTPUTS.items():
         add(f"--{name}", type=Path, metavar=metavar, help=text)
+    add("--report-ids", action="store_true", help="let the report name samples")
     add(
         "--method",
         metavar="NAME,…",
@@ -48,13 +51,14 @@ def execute(args: Namespace) -> int:
     from imcbench.clustering.cluster import cluster
     from imcbench.clustering.fitting import choose_methods
     from imcbench.clustering.inputs import Inputs
-    from imcbench.clustering.output.files import Outputs
+    from imcbench.clustering.output.files import Outputs, spreadsheet_advice
+    from imcbench.clustering.output.request import Request
     from imcbench.loading.datasets import find_dataset
 
     dataset, names = find_dataset(args.path), [m.name for m in choose_methods(args.method)]
     params = params_of([dataset.name, *names], args.param)
     options = reading.options(args) | params[dataset.name]
-    inputs = Inputs.read(args.path, args.covariates, args.survival, options)
+    inputs = Inputs.read(args.path, args.covariates, args.survival, options).adjusted(args.adjust)
     outputs = Outputs(labels=args.out, **{name: getattr(args, name) for name in _OUTPUTS})
     outputs.check(dataset, inputs.data.view_names, *filter(None, [args.covariates]))
     result = cluster(
@@ -66,8 +70,12 @@ def execute(args: Namespace) -> int:
         seed=args.seed,
         subsamples=args.subsamples,
     )
-    written = outputs.write(result)
-    print(f"{result}\n\nWrote {', '.join(map(str, written))}.", flush=True)
+    command = shlex.join(["imcbench", *args.argv])
+    request = Request(
+        command=command, seed=args.seed, subsamples=args.subsamples, show_ids=args.report_ids
+    )
+    written = ", ".join(map(str, outputs.write(result, request)))
+    print(f"{result}\n\nWrote {written}.{spreadsheet_advice(args.out, result.ids)}", flush=True)
     if args.filled and not result.recovers:
         print(f"{names[0]} does not fill these gaps itself, so they hold their cluster's mean.")
     for doubt in result.doubts:

@@ -42,6 +42,7 @@ def cluster(
     subsamples: int = 10,
     covariates: str | Path | pd.DataFrame | None = None,
     survival: str | Sequence[str] | None = None,
+    adjust: str | Sequence[str] | None = None,
     **options: Any,
 ) -> Clustering:
     """Cluster a list or dict of views, or anything that `load` takes. Labels are not used.
@@ -59,6 +60,7 @@ def cluster(
         covariates: a table that is joined on the IDs, tested against the clusters, and never
             clustered.
         survival: the names of the covariates with the time and the event.
+        adjust: the names of the covariates for which `hazard_ratios` are also adjusted.
         options: go to `load`.
 
     Returns:
@@ -74,6 +76,7 @@ def cluster(
         _check_whole("Unless it is 0, the number of subsamples", subsamples, 2, 10_000)
     if not isinstance(source, Inputs):
         source = Inputs.read(source, covariates, survival, options)
+    source = source.adjusted(adjust)
     data = source.data
     if data.n_samples < trust.PARTS:
         raise InputError(f"Clustering needs {trust.PARTS} samples or more; got {data.n_samples}.")

@@ -146,6 +146,13 @@ class Findings:
         """Kaplan–Meier curves, with a row per cluster and time."""
         return self._given_covariates().survival(self.labels)
 
+    def hazard_ratios(self) -> pd.DataFrame:
+        """A row per cluster with its `hazard_ratio`, `lower`, `upper` and `p`, by Cox's model.
+
+        If covariates were named in `adjust`, a second row per cluster is `adjusted` for them.
+        """
+        return self._given_covariates().hazard_ratios(self.labels)
+
     def _given_covariates(self) -> Covariates:
         if self.covariates is None:
             raise InputError("There are no covariates. Give them to `cluster` as covariates=.")

@@ -1,7 +1,7 @@
 """All that a clustering is given, read and checked before any fit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,3 +36,11 @@ class Inputs:
             return cls(as_data(source, **options), None, options)
         data = as_data(source, **without_covariates(source, covariates, options))
         return cls(data, read_covariates(covariates, ids_of(data), survival, **options), options)
+
+    def adjusted(self, names: str | Sequence[str] | None) -> Self:
+        """With the covariates named for which the hazard ratios are adjusted."""
+        if not names:
+            return self
+        if self.covariates is None:
+            raise InputError("--adjust names covariates, so it needs --covariates and --survival.")
+        return replace(self, covariates=self.covariates.adjusted(names))

@@ -57,7 +57,10 @@ def test_samples_without_ids_pair_by_position_and_never_with_a_counter(clinical,
     ("change", "message"),
     [
         (lambda t: t.rename(columns={"months": "month"}), "Unknown covariate 'months'. Did you"),
-        (lambda t: t.assign(months=-1), "'-1' for sample '000'. A time cannot be negative"),
+        (
+            lambda t: t.assign(months=-1),
+            "'-1' for sample '000'. A time cannot be negative .* 120 of",
+        ),
         (lambda t: t.assign(months="lost"), "'lost' for sample '000'. A time must be a number"),
         (lambda t: t.assign(died=t.died + 1), "'died' is '2' for .* must be binary"),
         (lambda t: t.assign(died=np.nan), "no sample has both"),

@@ -11,11 +11,16 @@ import pytest
 import imcbench
 from imcbench.clustering.covariates.reading import read_covariates
 from imcbench.clustering.output import page
-from imcbench.clustering.output.page import report_page
+from imcbench.clustering.output.page import report_page as render
+from imcbench.clustering.output.request import Request
 from planted import planted
 
 HOSTILE = "<script>{{7*7}}$\\x$&基"
 METHODS = ["mean-kmeans", "kcca-diffusion"]
+
+
+def report_page(result):
+    return render(result, Request(command="imcbench cluster", seed=0, subsamples=0))
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,8 @@ from scipy import stats
 
 from imcbench.data.views import Array
 
+SMALLEST_P = 1e-300  # stands for any smaller one, so that no p is 0
+
 
 class Association(NamedTuple):
     """`effect` runs from 0 to 1, where the clusters and the values tell each other exactly."""

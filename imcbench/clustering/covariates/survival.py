@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from imcbench.clustering.covariates.associations import SMALLEST_P
+from imcbench.clustering.covariates.hazards import Z_95
 from imcbench.data.views import Array
 
 _FEW_EVENTS = 5  # expected in a cluster
+MIN_AT_RISK = 5  # when a curve reaches one half, for that time to count as its median
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,9 @@ class LogRank:
 
     def __str__(self) -> str:
         rough = f" A cluster expects under {_FEW_EVENTS} events, so p is rough."
+        p = f"= {self.p:.2g}" if self.p > SMALLEST_P else f"< {SMALLEST_P}"
         return (
-            f"Log-rank test: chi-squared {self.statistic:.2f} (df {self.df}), p = {self.p:.2g}; "
+            f"Log-rank test: chi-squared {self.statistic:.2f} (df {self.df}), p {p}; "
             f"{self.n_events:,} events in {self.n_samples:,} samples.{rough * self.few_events}"
         )
 
@@ -57,7 +61,32 @@ def kaplan_meier(time: Array, event: Array, labels: Array) -> pd.DataFrame:
             "standard_error": np.r_[0, fit.surv_prob_se][latest],
         }
         curves.append(pd.DataFrame(curve))
-    return pd.concat(curves, ignore_index=True)
+    return _with_bands(pd.concat(curves, ignore_index=True))
+
+
+def _with_bands(curves: pd.DataFrame) -> pd.DataFrame:
+    """The 95 % band on the log-log scale, which stays within 0 and 1. It is NaN at both."""
+    share = curves["survival"].where(curves["survival"].between(0, 1, inclusive="neither"))
+    power = np.exp(Z_95 * curves["standard_error"] / (share * -np.log(share)))
+    return curves.assign(lower=share**power, upper=share ** (1 / power))
+
+
+def medians(curves: pd.DataFrame) -> pd.DataFrame:
+    """By cluster: whether its curve `reached` one half, and the first time at which it did.
+
+    That `median` is NaN if few samples were left by then. `lower` and `upper` are the times at
+    which the band did.
+    """
+
+    def halved(column: str) -> pd.DataFrame:
+        below = curves[curves[column].round(9) <= 0.5]
+        return below.groupby("cluster")[["time", "at_risk"]].first()
+
+    half = halved("survival")
+    times = {"median": half["time"], **{end: halved(end)["time"] for end in ("lower", "upper")}}
+    table = pd.DataFrame(times).reindex(half.index[half["at_risk"] >= MIN_AT_RISK])
+    table = table.reindex(curves["cluster"].unique())
+    return table.assign(reached=table.index.isin(half.index))
 
 
 def log_rank(time: Array, event: Array, labels: Array) -> LogRank | None:
@@ -76,7 +105,7 @@ def log_rank(time: Array, event: Array, labels: Array) -> LogRank | None:
     at_risk = np.array([_at_risk(time[labels == cluster], event_times) for cluster in compared])
     few_events = bool((at_risk / at_risk.sum(axis=0)).sum(axis=1).min() < _FEW_EVENTS)
     df = len(compared) - 1
-    p = float(stats.chi2.sf(statistic, df))  # statsmodels rounds a small p to 0
+    p = max(float(stats.chi2.sf(statistic, df)), SMALLEST_P)  # statsmodels rounds a small p to 0
     return LogRank(statistic, df, p, len(time), len(event_times), few_events)
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,10 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from imcbench.clustering.findings import Findings
+from imcbench.clustering.output.request import Request
 from imcbench.data.views import Array
 from imcbench.errors import InputError
-from imcbench.files import check_writable, write_atomically
+from imcbench.files import check_writable, write_atomically, written_together
 from imcbench.loading.download import data_folder
 from imcbench.loading.readers.tables.folder import table_files
 from imcbench.plugin.records import Dataset
@@ -25,6 +26,8 @@ from imcbench.text import spreadsheet_safe
 _TABLES = (".csv", ".tsv", ".xlsx")
 _PICTURES = (".png", ".svg", ".pdf")
 _EXCEL_ROWS, _EXCEL_COLUMNS = 2**20, 2**14
+# Leading and trailing zeros, more digits than Excel keeps, and what it takes for an exponent.
+_ALTERED_BY_EXCEL = re.compile(r"0\d+|\d+\.\d*0|\d{16,}|\d+[Ee]\d+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,29 +70,35 @@ class Outputs:
         if twice := [p for p, key in zip(paths, resolved, strict=True) if resolved.count(key) > 1]:
             raise InputError(f"{twice[0]} is named for two outputs.")
 
-    def write(self, result: Findings) -> list[Path]:
-        """Write the files, the labels first, and return their paths."""
-        write_table(self.labels, result.table())
-        if self.embedding:
-            write_table(self.embedding, _with_ids(result, result.embedding(), "e"))
-        if filled := self._filled(result.data.view_names):
-            names = result.data.feature_names
-            for path, view, columns in zip(filled, result.filled(), names, strict=True):
-                write_table(path, _with_ids(result, view, "x", columns))
-        if self.markers:
-            write_table(self.markers, result.markers())
-        if self.save:
-            result.model.save(self.save)
-        if self.plot:
-            from imcbench.clustering.output.plot import plot  # matplotlib is slow to import
+    def write(self, result: Findings, request: Request) -> list[Path]:
+        """Write all of the files or none, and return their paths."""
+        filled = self._filled(result.data.view_names)
+        with written_together() as draft:
+            for path, table in self._tables(result, filled):
+                write_atomically(draft(path), table_file(path, table))
+            if self.save:
+                result.model.save(draft(self.save))
+            if self.plot:
+                from imcbench.clustering.output.plot import plot  # matplotlib is slow to import
 
-            write_atomically(self.plot, plot(result, self.plot.suffix[1:].lower()))
-        if self.report:
-            from imcbench.clustering.output.page import report_page
+                write_atomically(draft(self.plot), plot(result, self.plot.suffix[1:].lower()))
+            if self.report:
+                from imcbench.clustering.output.page import report_page
 
-            write_atomically(self.report, report_page(result).encode())
+                write_atomically(draft(self.report), report_page(result, request).encode())
         others = self.markers, self.save, self.plot, self.report
         return list(filter(None, [self.labels, self.embedding, *filled, *others]))
+
+    def _tables(self, result: Findings, filled: list[Path]) -> Iterator[tuple[Path, pd.DataFrame]]:
+        yield self.labels, result.table()
+        if self.embedding:
+            yield self.embedding, _with_ids(result, result.embedding(), "e")
+        if filled:
+            names = result.data.feature_names
+            for path, view, columns in zip(filled, result.filled(), names, strict=True):
+                yield path, _with_ids(result, view, "x", columns)
+        if self.markers:
+            yield self.markers, result.markers()
 
     def _filled(self, view_names: Sequence[str]) -> list[Path]:
         names = [re.sub(r"[^\w -]", "_", name) + self.labels.suffix for name in view_names]
@@ -114,9 +123,26 @@ def _with_ids(
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
+    write_atomically(path, table_file(path, table))
+
+
+def spreadsheet_advice(path: Path, ids: Iterable[str]) -> str:
+    """A line to print if a text file cannot give Excel these IDs as they are, or else ""."""
+    for name in [] if path.suffix.lower() == ".xlsx" else ids:
+        if spreadsheet_safe(name) != name:
+            problem = f"IDs such as {name!r} got a leading ', lest a spreadsheet run them"
+        elif _ALTERED_BY_EXCEL.fullmatch(name):
+            problem = f"Excel would turn IDs such as {name!r} into other numbers"
+        else:
+            continue
+        return f"\n{problem}. --out {path.with_suffix('.xlsx')} keeps them as they are."
+    return ""
+
+
+def table_file(path: Path, table: pd.DataFrame) -> bytes:
     """The header and the columns of text are the user's, and must not become formulas."""
     if path.suffix.lower() == ".xlsx":
-        return write_atomically(path, _workbook(path, table))
+        return _workbook(path, table)
     safe = table.set_axis(range(table.shape[1]), axis=1)
     for column in safe.select_dtypes(exclude="number"):
         safe[column] = safe[column].map(spreadsheet_safe)
@@ -125,7 +151,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
     header = pd.DataFrame(columns=list(map(spreadsheet_safe, table.columns))).to_csv(**layout)
     # Quotes mark 007 as text, for programs that respect them.
     rows = safe.to_csv(header=False, quoting=csv.QUOTE_NONNUMERIC, **layout)
-    write_atomically(path, (header + rows).encode())
+    return (header + rows).encode()
 
 
 def _workbook(path: Path, table: pd.DataFrame) -> bytes:

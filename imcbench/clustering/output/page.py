@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from imcbench.clustering.findings import Findings
 from imcbench.clustering.output import page_figures
 from imcbench.clustering.output.plot import plot
+from imcbench.clustering.output.request import Request
 from imcbench.clustering.output.summary import headline, shown
 from imcbench.loading.inspection import inspect
 
@@ -33,7 +34,7 @@ _HEADINGS = {
 _STYLE = {"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "0", "text.parse_math": False}
 
 
-def report_page(result: Findings) -> str:
+def report_page(result: Findings, request: Request) -> str:
     """The page's HTML. Everything that came from the user's files is escaped."""
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
