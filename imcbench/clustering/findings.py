@@ -10,7 +10,8 @@ import pandas as pd
 from imcbench.clustering.covariates.findings import Covariates
 from imcbench.clustering.evidence import consensus, contributions, gaps, totals
 from imcbench.clustering.evidence.counting import count_table
-from imcbench.clustering.evidence.markers import markers, strongest
+from imcbench.clustering.evidence.markers import confirmed, markers, strongest
+from imcbench.clustering.evidence.splits import splits
 from imcbench.clustering.evidence.trust import Stability
 from imcbench.clustering.placing.model import Model, choices
 from imcbench.data.container import MultiViewData
@@ -128,13 +129,14 @@ class Findings:
         return self.model.predict(source, **options)
 
     def traits(self) -> pd.DataFrame:
-        """The rows of `markers` for the features that set each cluster apart most."""
-        return strongest(self._markers)
+        """The rows of `markers` for each cluster's strongest, of those with `fdr` under 0.05."""
+        return strongest(confirmed(self._markers))
 
     def markers(self) -> pd.DataFrame:
         """A row per view, cluster and feature, with its effect size `difference`, `p` and `fdr`.
 
-        The last two are optimistic, because the clusters were made from the same values.
+        The last two allow for the clusters having been made from the same values. The means of a
+        `binary` feature are shares.
         """
         return self._markers.copy()
 
@@ -160,7 +162,8 @@ class Findings:
 
     @cached_property
     def _markers(self) -> pd.DataFrame:
-        return markers(self.data, self.labels)
+        valleys = self.stability.valleys if self.n_clusters > 1 else np.empty(0)
+        return markers(self.data, self.labels, splits(valleys, self.stability.shuffled_separation))
 
     def embedding(self) -> Array:
         """The method's coordinates for each sample, or else the scaled and filled views."""

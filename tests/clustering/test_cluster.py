@@ -13,6 +13,7 @@ import pytest
 
 import imcbench
 from imcbench.cli import main
+from imcbench.clustering.output.files import spreadsheet_advice, table_file
 from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
 
@@ -55,6 +56,43 @@ def test_ids_stay_text_and_in_order(tables):
     assert [line.split(",")[0] for line in lines[:4]] == ["id", '"\'=1+1"', '"007"', '"s118"']
     cells = openpyxl.load_workbook("labels.xlsx").active["A"][1:]
     assert [(cell.value, cell.data_type) for cell in cells] == [(name, "s") for name in IDS]
+
+
+def test_an_id_with_a_sign_is_kept_and_one_that_excel_would_change_is_named():
+    table = pd.DataFrame({"id": ["-5", "+1.5", "-5+A1"]})
+    assert table_file(Path("a.csv"), table).split() == [b"id", b'"-5"', b'"+1.5"', b'"\'-5+A1"']
+    assert spreadsheet_advice(Path("a.csv"), ["-5", "7", "s01"]) == ""
+    assert spreadsheet_advice(Path("a.xlsx"), ["007"]) == ""
+    for name in "007", "-5+A1":
+        assert f"{name!r}" in spreadsheet_advice(Path("a.csv"), ["7", name])
+
+
+@pytest.mark.parametrize("fault", [OSError(28, "No space left"), KeyboardInterrupt()])
+@pytest.mark.parametrize("moment", ["writing", "renaming"])
+def test_all_outputs_are_replaced_or_none_and_keep_their_mode(tables, monkeypatch, fault, moment):
+    def run(*flags):
+        outputs = "--out=out/labels.csv", "--save=out/model"
+        status = main(["cluster", str(tables), "--subsamples=0", *outputs, *flags])
+        return status, {p.name: (p.read_bytes(), p.stat().st_mode) for p in Path("out").iterdir()}
+
+    run("--clusters=3")
+    Path("out/labels.csv").chmod(0o600)
+    _, before = run("--clusters=3")
+    assert before["labels.csv"][1] & 0o777 == 0o600 != before["model"][1] & 0o777
+    faults, replace = [fault], Path.replace
+
+    def fail(*_):
+        raise faults.pop()
+
+    def fail_for_the_model(path, target):
+        return fail() if faults and target.name == "model" else replace(path, target)
+
+    if moment == "writing":
+        monkeypatch.setattr(imcbench.Model, "save", fail)
+    else:
+        monkeypatch.setattr(Path, "replace", fail_for_the_model)
+    status, after = run("--clusters=2", "--markers=out/markers.csv")
+    assert status and not faults and after == before
 
 
 @pytest.mark.parametrize("flags", [["--out=tables/a.csv"], ["--out=l.csv", "--filled=tables"]])

@@ -6,6 +6,7 @@ from scipy import stats
 import imcbench
 from imcbench import InputError
 from imcbench.clustering.covariates.reading import read_covariates, without_covariates
+from imcbench.clustering.covariates.survival import medians
 
 IDS = [f"{number:03}" for number in range(120)]
 LABELS = np.arange(120) % 3
@@ -126,6 +127,94 @@ def test_survival_agrees_with_scipy(clinical):
         assert curve.at_risk.iloc[0] == len(groups[cluster]) == sum(curve.events + curve.censored)
 
 
+def trial():
+    """With many ties. The tests' values for it are those of survival 3.5-3 in R."""
+    i = np.arange(120)
+    age = 40 + i * 37 % 41 + 3 * LABELS
+    months = np.floor(i * 53 % 97 * 60 / age / (1 + LABELS))
+    stage = np.array(list("abc"))[i * 7 % 11 % 3]
+    columns = {"age": age, "stage": stage, "months": months, "died": (i * 13 % 10 < 7) * 1}
+    return pd.DataFrame(columns, IDS)
+
+
+def test_hazard_ratios_agree_with_r():
+    covariates = read(trial()).adjusted("age, stage")
+    table = covariates.hazard_ratios(LABELS).query("not reference")
+    expected = [
+        [3.5898594, 1.8883748, 6.8244347, 9.6372691e-05],
+        [7.5477151, 3.7258754, 15.2898305, 2.0030493e-08],
+        [15.585159, 7.0877752, 34.269875, 8.4163402e-12],
+        [57.827174, 21.5736172, 155.003307, 7.2942986e-16],
+    ]
+    np.testing.assert_allclose(table[["hazard_ratio", "lower", "upper", "p"]], expected, rtol=1e-4)
+    assert table.adjusted.tolist() == [False, False, True, True]
+    [lines] = covariates.survival_lines(LABELS)
+    assert "for age, stage: cluster 1 against cluster 0, 15.59 (95% CI 7.09 to 34.27);" in lines
+
+
+def test_bands_and_medians_agree_with_r():
+    curves = read(trial()).survival(LABELS)
+    bands = curves.query("time == 10")[["lower", "upper"]]
+    expected = [[0.78138437, 0.97472751], [0.68713074, 0.92753877], [0.56779353, 0.85024228]]
+    np.testing.assert_allclose(bands, expected)
+    found = medians(curves)[["median", "lower", "upper"]].to_numpy().tolist()
+    assert found == [[64, 34, 80], [29, 17, 35], [16, 12, 21]]
+
+
+def test_no_median_rests_on_the_last_few_samples():
+    died = np.where(LABELS == 0, 1, (LABELS == 1) & (np.arange(120) > 112))
+    table = medians(read(trial().assign(months=np.arange(120), died=died)).survival(LABELS))
+    assert table.reached.tolist() == [True, True, False]
+    np.testing.assert_array_equal(table["median"], [57, np.nan, np.nan])
+
+
+def test_a_ratio_of_zero_or_infinity_or_one_that_a_covariate_repeats_is_not_given():
+    def ratios(frame, *adjust):
+        covariates = read(frame).adjusted(adjust)
+        return covariates.hazard_ratios(LABELS).tail(3).hazard_ratio.notna().tolist()
+
+    frame = trial()
+    assert ratios(frame.assign(died=frame.died * (LABELS > 0))) == [False, False, True]
+    first = frame.assign(months=np.where(LABELS == 2, 0, frame.months + 1))
+    assert ratios(first) == ratios(frame.assign(kit=LABELS == 2), "kit") == [False, True, False]
+    assert ratios(frame.assign(days=365 * frame.age), "age", "days") == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [("agee", "Did you mean 'age'"), ("died", "part of --survival"), ("kit", "120 different")],
+)
+def test_what_cannot_be_adjusted_for_is_refused(clinical, names, message):
+    with pytest.raises(InputError, match=message):
+        read(clinical.assign(kit=[f"k{name}" for name in IDS])).adjusted(names)
+
+
+def test_an_impossible_time_leaves_its_sample_out_by_name(clinical):
+    without = read(clinical.drop("007")).log_rank(LABELS)
+    clinical.loc["007", "months"] = -0.2
+    found = read(clinical)
+    assert found.log_rank(LABELS) == without and without.n_samples == 119
+    assert "'months' is negative or infinite: '007' (-0.2)." in found.doubts(LABELS)[0]
+
+
+def test_each_covariate_is_tested_once(clinical, monkeypatch):
+    tested, kruskal = [], stats.kruskal
+    monkeypatch.setattr(stats, "kruskal", lambda *groups: tested.append(1) or kruskal(*groups))
+    covariates = read(clinical)
+    covariates.doubts(LABELS)
+    changed = covariates.associations(LABELS)
+    changed["p"] = 1
+    assert covariates.associations(LABELS).p.min() < 0.01 and len(tested) == 1
+
+
+def test_no_p_is_zero():
+    ids, labels = list(map(str, range(4000))), np.arange(4000) // 2000
+    frame = pd.DataFrame({"kit": labels, "months": np.arange(4000), "died": 1}).assign(id=ids)
+    covariates = read(frame, ids)
+    assert covariates.associations(labels).p[0] > 0 and covariates.log_rank(labels).p > 0
+    assert "p < 1e-300" in str(covariates.log_rank(labels))
+
+
 def test_a_tiny_p_is_not_rounded_to_zero(clinical):
     labels = (LABELS > 0).astype(int)
     months = np.arange(120) + 200 * labels
@@ -151,6 +240,8 @@ def test_survival_with_nothing_to_compare(clinical):
     assert read(clinical.assign(months=1, died=1)).log_rank(LABELS) is None
     alive = read(clinical.assign(died=0))
     assert alive.log_rank(LABELS) is None and (alive.survival(LABELS).survival == 1).all()
+    assert "No sample had the event 'died'" in alive.survival_lines(LABELS)[0]
+    assert alive.hazard_ratios(LABELS).hazard_ratio.isna().all()
     clinical["months"] += 1
     clinical.loc[LABELS == 2, ["months", "died"]] = 0
     assert read(clinical).log_rank(LABELS).df == 1

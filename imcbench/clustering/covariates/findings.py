@@ -17,7 +17,7 @@ from imcbench.clustering.covariates.associations import (
     of_numbers,
 )
 from imcbench.clustering.covariates.follow_up import is_followed, is_impossible
-from imcbench.clustering.covariates.hazards import hazard_ratios
+from imcbench.clustering.covariates.hazards import hazard_ratios, ratios_in_words
 from imcbench.clustering.covariates.survival import LogRank, kaplan_meier, log_rank
 from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
@@ -72,7 +72,7 @@ class Covariates:
             if column.dtype != "category" and np.isinf(column).any():
                 raise InputError(f"Cannot adjust for {name!r}: it has an infinite value.")
         names = list(dict.fromkeys(names))
-        if self.table.loc[is_followed(self.follow_up), names].dropna().empty:
+        if not len(self.table.loc[is_followed(self.follow_up), names].dropna()):
             raise InputError(f"No sample has its survival and all of {', '.join(names)}.")
         return replace(self, adjust=names)
 
@@ -105,6 +105,22 @@ class Covariates:
     def log_rank(self, labels: Array) -> LogRank | None:
         """The test of equal survival, or None without follow-up or two clusters to compare."""
         return None if self.follow_up is None else log_rank(*self._followed(labels))
+
+    def survival_lines(self, labels: Array) -> list[str]:
+        """The test in words, or why there is none. With `adjust`, the hazard ratios follow."""
+        if self.follow_up is None:
+            return []
+        if not self._followed(labels)[1].any():
+            event = self.follow_up.columns[1]
+            return [f"No sample had the event {event!r}, so survival cannot be compared."]
+        if (test := self.log_rank(labels)) is None:
+            return ["Survival cannot be compared: no event happened while two clusters were left."]
+        if not self.adjust:
+            return [str(test)]
+        models = self.hazard_ratios(labels).groupby("adjusted")
+        titles = "Hazard ratios", f"Hazard ratios adjusted for {', '.join(self.adjust)}"
+        ratios = [f"{titles[bool(kind)]}: {ratios_in_words(table)}." for kind, table in models]
+        return ["\n".join([str(test), *ratios])]
 
     def hazard_ratios(self, labels: Array) -> pd.DataFrame:
         """A row per cluster from Cox's model, and with `adjust` another that is `adjusted`."""

@@ -43,6 +43,21 @@ def hazard_ratios(time: Array, event: Array, labels: Array, others: pd.DataFrame
     ).reset_index()
 
 
+def ratios_in_words(table: pd.DataFrame) -> str:
+    """Such as "cluster 1 against cluster 0, 2.10 (95% CI 1.30 to 3.39)"."""
+    reference = table.loc[table["reference"], "cluster"].max()
+    parts = [
+        f"cluster {row['cluster']} against cluster {reference}, {ratio(row['hazard_ratio'])} "
+        f"(95% CI {ratio(row['lower'])} to {ratio(row['upper'])})"
+        for row in table.dropna(subset="hazard_ratio").to_dict("records")
+    ]
+    return "; ".join(parts) or "none can be estimated"
+
+
+def ratio(value: float) -> str:
+    return f"{value:,.2f}" if value >= 0.1 else f"{value:.2g}"
+
+
 def _terms(covariates: pd.DataFrame) -> Array:
     """A standardised column per number, and an indicator for each category but the first."""
     columns = [np.empty((len(covariates), 0))]

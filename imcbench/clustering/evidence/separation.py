@@ -19,9 +19,19 @@ def separation(points: Points, labels: Array) -> float:
     Slices of one cloud score about 0 or less, however far apart the first and the last are, since
     a chain of neighbours joins them. The same goes for a single cluster, which scores 0.
     """
+    return deepest(valleys(points, labels))
+
+
+def deepest(depths: Array) -> float:
+    """The `separation`, from the `valleys`."""
+    return float(single(depths - depths.min())[-1, 2] + depths.min()) if len(depths) else 0.0
+
+
+def valleys(points: Points, labels: Array) -> Array:
+    """The depth of the valley between each pair of clusters, in the order of `combinations`."""
     n_clusters = int(labels.max()) + 1
     if n_clusters == 1:
-        return 0.0
+        return np.empty(0)
     evidence = held_out_evidence(points, labels).sum(axis=0)
     distances = Discriminant.learn(points, labels, n_clusters).distances()
     members = [np.flatnonzero(labels == cluster) for cluster in range(n_clusters)]
@@ -35,8 +45,7 @@ def separation(points: Points, labels: Array) -> float:
         )
         return _valley_depth(left, right)
 
-    depths = np.array([depth(a, b) for a, b in combinations(range(n_clusters), 2)])
-    return float(single(depths - depths.min())[-1, 2] + depths.min())
+    return np.array([depth(a, b) for a, b in combinations(range(n_clusters), 2)])
 
 
 def _valley_depth(left: Array, right: Array) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
-from imcbench.clustering.evidence.separation import separation
+from imcbench.clustering.evidence.separation import deepest, separation, valleys
 from imcbench.clustering.evidence.shuffling import shuffled_copy
 from imcbench.clustering.placing.discriminant import Discriminant
 from imcbench.clustering.placing.reduction import Points, points_of
@@ -35,6 +35,7 @@ class Stability:
         shuffled: `overall` for shuffled copies, which keep each view's covariance and gaps.
         separation: the depth of the deepest valley between the clusters, in standard errors.
         shuffled_separation: `separation` for the same copies.
+        valleys: the depth between each pair of clusters, on which the markers' p-values rest.
     """
 
     overall: float
@@ -42,6 +43,7 @@ class Stability:
     shuffled: list[float]
     separation: float
     shuffled_separation: list[float]
+    valleys: Array
 
     @property
     def like_noise(self) -> bool:
@@ -81,13 +83,14 @@ class Stability:
 def stability(
     fit: Fit, views: Views, points: Points, labels: Array, subsamples: int, rng: np.random.Generator
 ) -> Stability:
+    depths = valleys(points, labels)
     if not subsamples:
-        return Stability(np.nan, np.full(len(labels), np.nan), [], np.nan, [])
+        return Stability(np.nan, np.full(len(labels), np.nan), [], np.nan, [], depths)
     overall, per_sample = _agreement(fit, views, points, labels, subsamples, rng)
     size = max(_COPY_SIZE, _PER_CLUSTER * (labels.max() + 1))
     copies = [_test_copy(fit, views, size, rng) for _ in range(_n_copies(subsamples))]
     shuffled, separations = map(list, zip(*copies, strict=True))
-    return Stability(overall, per_sample, shuffled, separation(points, labels), separations)
+    return Stability(overall, per_sample, shuffled, deepest(depths), separations, depths)
 
 
 def n_fits(subsamples: int) -> int:

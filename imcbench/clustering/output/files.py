@@ -144,7 +144,7 @@ def table_file(path: Path, table: pd.DataFrame) -> bytes:
     if path.suffix.lower() == ".xlsx":
         return _workbook(path, table)
     safe = table.set_axis(range(table.shape[1]), axis=1)
-    for column in safe.select_dtypes(exclude="number"):
+    for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].map(spreadsheet_safe)
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
     layout: dict[str, Any] = {"sep": separator, "index": False, "lineterminator": "\n"}

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imcbench.clustering.evidence.markers import in_words
 from imcbench.clustering.findings import Findings
 from imcbench.text import plain_table
 
@@ -67,12 +68,8 @@ def _clusters(result: Findings) -> list[str]:
     for cluster in range(result.n_clusters):
         members = result.stability.per_sample[result.labels == cluster]
         tested = f", stability {members.mean():.2f}" if result.stability.shuffled else ""
-        traits = [
-            f"  {'higher' if t['difference'] > 0 else 'lower'} {t['feature']} ({t['view']}): "
-            f"mean {t['mean']:.4g}, others {t['mean_of_others']:.4g}"
-            for t in found
-            if t["cluster"] == cluster
-        ]
+        traits = [f"  {in_words(t)}" for t in found if t["cluster"] == cluster]
+        traits = traits or ["  no marker is confirmed"]
         parts.append("\n".join([f"Cluster {cluster}: {len(members):,} samples{tested}", *traits]))
     return parts
 
@@ -87,7 +84,7 @@ def _covariates(result: Findings) -> list[str]:
             title += f", the strongest {_LISTED_COVARIATES} of {len(table):,}"
         listed = table[["covariate", "n", "test", "effect", "p", "fdr"]].head(_LISTED_COVARIATES)
         parts.append(_table(title, listed))
-    return [*parts, str(result.covariates.log_rank(result.labels) or "")]
+    return [*parts, *result.covariates.survival_lines(result.labels)]
 
 
 def _table(title: str, table: pd.DataFrame, left: int = 1) -> str:

@@ -1,0 +1,52 @@
+"""Which clusters are really apart. Only between those can a feature be tested.
+
+Clusters are made from the features, so the slices of one cloud differ in many of them, and any
+plain test finds markers in noise. A valley between the clusters is what noise lacks.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import single
+from scipy.special import ndtr
+
+from imcbench.data.views import Array
+
+LEVEL = 0.05
+
+
+class Splits(NamedTuple):
+    """Per cluster: the `group` of those that no valley parts from it, and that group's `p`.
+
+    If all are in one group, `p` is that of the deepest valley, and is not under `LEVEL`.
+    """
+
+    group: Array
+    p: Array
+
+
+def splits(valleys: Array, shuffled: Sequence[float]) -> Splits:
+    """Test the valleys from the deepest down, until one may be chance.
+
+    Args:
+        valleys: the depth between each pair of clusters, in standard errors.
+        shuffled: the deepest valley of each shuffled copy. Without any, a valley is compared with
+            level ground, and so are all but the deepest, since the copies show only that one.
+    """
+    if not len(valleys):
+        return Splits(np.zeros(1, int), np.ones(1))
+    merges = single(valleys - valleys.min())
+    usual = np.mean(shuffled) if len(shuffled) else 0.0
+    baseline = np.r_[np.full(len(merges) - 1, max(usual, 0)), usual]
+    chances = np.maximum.accumulate(ndtr(baseline - merges[:, 2] - valleys.min())[::-1])[::-1]
+
+    members = [[cluster] for cluster in range(len(merges) + 1)]
+    group, p = np.arange(len(members)), np.zeros(len(members))
+    for (left, right), chance in zip(merges[:, :2].astype(int), chances, strict=True):
+        members.append(both := members[left] + members[right])
+        if chance >= LEVEL:
+            group[both] = group[both[0]]
+        else:
+            p[both] = np.maximum(p[both], chance)
+    return Splits(group, np.maximum(p, chances[-1]))
