@@ -1,6 +1,7 @@
 """Clusters data that has no labels, and tests how far the clusters can be trusted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -19,10 +20,12 @@ from imcbench.clustering.inputs import Inputs
 from imcbench.clustering.placing.discriminant import Discriminant, held_out_evidence
 from imcbench.clustering.placing.model import Model
 from imcbench.clustering.placing.new_samples import Reader
-from imcbench.clustering.placing.reduction import Reduction, reduce
+from imcbench.clustering.placing.reduction import Reduction, points_of, reduce
+from imcbench.clustering.preparing.prepared import Prepared
 from imcbench.clustering.result import Clustering
 from imcbench.data.views import Array, Views, presence
 from imcbench.errors import InputError, NotApplicable, unknown
+from imcbench.loading.readers.ids import spread
 from imcbench.loading.source import Source
 from imcbench.methods.finding import counts_clusters
 from imcbench.plugin.records import Params
@@ -51,7 +54,8 @@ def cluster(
         source: DataFrames are joined on their index. Arrays, and frames with a default index, are
             paired by position.
         n_clusters: a number, or `auto` for the method's own estimate or the best silhouette.
-            `auto` answers one group if those clusters are like the ones found in noise.
+            `auto` answers one group if those clusters are like the ones found in noise, and there
+            were enough samples to tell.
         method: a name, `module:Class` or `file.py:Class`; by default the one that says it is.
             Several give their consensus, and the first of them counts the clusters.
         params: the method's parameters; for several methods, a dict of them by name.
@@ -61,7 +65,8 @@ def cluster(
             clustered.
         survival: the names of the covariates with the time and the event.
         adjust: the names of the covariates for which `hazard_ratios` are also adjusted.
-        options: go to `load`.
+        options: go to `load`. `transform` and `top_features` apply to any source. Raw counts and
+            unlogged intensities are transformed by default, and `transform="none"` stops that.
 
     Returns:
         The `labels`, with their `stability` and any `doubts`. `str()` gives a summary.
@@ -77,7 +82,8 @@ def cluster(
     if not isinstance(source, Inputs):
         source = Inputs.read(source, covariates, survival, options)
     source = source.adjusted(adjust)
-    data = source.data
+    prepared = Prepared.of(source.data, source.options)
+    data = prepared.placeable
     if data.n_samples < trust.PARTS:
         raise InputError(f"Clustering needs {trust.PARTS} samples or more; got {data.n_samples}.")
     if n_clusters != AUTO:
@@ -88,7 +94,8 @@ def cluster(
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         count = None if n_clusters == AUTO else int(n_clusters)
-        return _cluster(fitters, source, count, seed, subsamples, progress)
+        result = _cluster(fitters, source, prepared, count, seed, subsamples, progress)
+    return _with_unplaced(result, prepared) if prepared.wild.unplaced.any() else result
 
 
 def _fitters(names: str | Sequence[str] | None, preset: str, params: Params) -> list[Fitter]:
@@ -103,12 +110,13 @@ def _fitters(names: str | Sequence[str] | None, preset: str, params: Params) -> 
 def _cluster(
     fitters: list[Fitter],
     inputs: Inputs,
+    prepared: Prepared,
     count: int | None,
     seed: int,
     subsamples: int,
     progress: Progress,
 ) -> Clustering:
-    data, first, rng = inputs.data, fitters[0], np.random.default_rng(seed)
+    data, first, rng = prepared.placeable, fitters[0], np.random.default_rng(seed)
     task = progress.add_task("Clustering", total=None)
     chosen_by, scores = "" if count else first.method.name, {}
     if count is None and not counts_clusters(first.cls):
@@ -129,7 +137,7 @@ def _cluster(
     reductions = [Reduction.learn(view) for view in data.views]
     points = reduce(reductions, data.views)
     stability = trust.stability(refit, data.views, points, labels, subsamples, rng)
-    if chosen_by and stability.like_noise:
+    if chosen_by and stability.like_noise and not stability.too_small:
         labels = np.zeros_like(labels)
 
     evidence = held_out_evidence(points, labels)
@@ -159,6 +167,25 @@ def _cluster(
             data.view_names, presence(data.views), evidence, labels, weights
         ),
         model=model,
+        preparation=prepared.lines(),
+        _wild=prepared.wild,
+    )
+
+
+def _with_unplaced(result: Clustering, prepared: Prepared) -> Clustering:
+    """The result with a row for each sample that was left no view, and a guess at its cluster."""
+    data, unplaced = prepared.data, prepared.wild.unplaced
+    points, rows = points_of(data.views), np.flatnonzero(~unplaced)
+    per_sample = spread(result.stability.per_sample, rows, data.n_samples)
+    by_method = result.labels_by_method.items()
+    return replace(
+        result,
+        data=data,
+        labels=trust.extended(result.labels, points, rows),
+        labels_by_method={name: trust.extended(own, points, rows) for name, own in by_method},
+        stability=replace(result.stability, per_sample=per_sample),
+        probabilities=spread(result.probabilities, rows, data.n_samples),
+        covariates=result.covariates and result.covariates.without(unplaced),
     )
 
 

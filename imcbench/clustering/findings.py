@@ -14,6 +14,7 @@ from imcbench.clustering.evidence.markers import confirmed, markers, strongest
 from imcbench.clustering.evidence.splits import splits
 from imcbench.clustering.evidence.trust import Stability
 from imcbench.clustering.placing.model import Model, choices
+from imcbench.clustering.preparing.wild import WildSamples
 from imcbench.data.container import MultiViewData
 from imcbench.data.prepare import fill, scale
 from imcbench.data.views import Array
@@ -33,6 +34,7 @@ class Findings:
         n_asked: the number of clusters that the method was to find.
         chosen_by: what picked that number, if the caller did not.
         labels: each sample's cluster, from 0 for the largest. Of several methods, the consensus.
+            A sample that `table` gives no cluster has only a guess here.
         labels_by_method: each method's own clusters.
         stability: how well the clusters come back in subsamples, `overall` and `per_sample`, and
             their `separation`. If `auto` answered one group, it is of the clusters it rejected.
@@ -40,6 +42,7 @@ class Findings:
         gap_correlation: per cluster, how well the gaps alone tell who is in it, from 0 to 1.
         covariates: what is tested against the clusters, if anything.
         model: what places new samples in the clusters.
+        preparation: a sentence for each thing that was done to the values. None names a sample.
     """
 
     data: MultiViewData
@@ -54,6 +57,8 @@ class Findings:
     gap_correlation: list[float]
     covariates: Covariates | None
     model: Model
+    preparation: list[str]
+    _wild: WildSamples
     _count_evidence: dict[int, float]
     _contributions: pd.DataFrame
 
@@ -66,6 +71,11 @@ class Findings:
     def ids(self) -> list[str]:
         """The samples' IDs, or else their numbers from 1."""
         return ids_of(self.data)
+
+    @property
+    def too_small(self) -> bool:
+        """Whether the cohort has too few samples to confirm the clusters, or to reject them."""
+        return self.n_clusters > 1 and self.stability.too_small
 
     @property
     def doubts(self) -> list[str]:
@@ -97,13 +107,21 @@ class Findings:
 
     @cached_property
     def _recovered(self) -> list[Array] | None:
-        return self.estimator.recovered(self.data.views)
+        return None if self._wild.unplaced.any() else self.estimator.recovered(self.data.views)
 
     def table(self) -> pd.DataFrame:
-        """A row per sample: `id`, `cluster`, `stability`, `confidence` and `second_choice`."""
+        """A row per sample: `id`, `cluster`, `stability`, `confidence` and `second_choice`.
+
+        `wild_samples` have the confidence of a guess, and no cluster if they have no other view.
+        """
         stability = self.stability.per_sample.round(3)
         columns = {"id": self.ids, "cluster": self.labels, "stability": stability}
-        return pd.DataFrame(columns | choices(self.probabilities, self.labels))
+        table = pd.DataFrame(columns | choices(self.probabilities, self.labels))
+        return self._wild.marked(table, self.n_clusters)
+
+    def wild_samples(self) -> pd.DataFrame:
+        """A row per sample and view whose values were left out: `id`, `view` and `reason`."""
+        return self._wild.table.drop(columns="row")
 
     def counts(self) -> pd.DataFrame:
         """A row per number of `clusters`: its `evidence`, and if it is `chosen` or `runner_up`.
@@ -168,7 +186,11 @@ class Findings:
     def embedding(self) -> Array:
         """The method's coordinates for each sample, or else the scaled and filled views."""
         embedding = getattr(self.estimator, "embedding_", None)
-        return np.hstack(fill(scale(self.data.views))) if embedding is None else embedding
+        if embedding is None:
+            return np.hstack(fill(scale(self.data.views)))
+        unplaced = self._wild.unplaced  # the method never saw these, so they get its mean
+        places = np.flatnonzero(unplaced) - np.arange(unplaced.sum())
+        return np.insert(embedding, places, np.mean(embedding, axis=0), axis=0)
 
     def filled(self) -> list[Array]:
         """The views without gaps: by the method if it `recovers`, or else by cluster means."""

@@ -9,14 +9,15 @@ import pandas as pd
 
 from imcbench.clustering.covariates.findings import Covariates
 from imcbench.clustering.covariates.reading import read_covariates, without_covariates
+from imcbench.clustering.preparing.views import read_prepared
 from imcbench.data.container import MultiViewData
 from imcbench.errors import InputError
-from imcbench.loading.source import Source, as_data, ids_of
+from imcbench.loading.source import Source, ids_of
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """The data, its covariates if there are any, and the options with which both were read."""
+    """The transformed data, its covariates if any, and the options with which both were read."""
 
     data: MultiViewData
     covariates: Covariates | None
@@ -33,8 +34,8 @@ class Inputs:
         if covariates is None:
             if survival is not None:
                 raise InputError("--survival names two covariates, so it needs --covariates.")
-            return cls(as_data(source, **options), None, options)
-        data = as_data(source, **without_covariates(source, covariates, options))
+            return cls(read_prepared(source, options), None, options)
+        data = read_prepared(source, without_covariates(source, covariates, options))
         return cls(data, read_covariates(covariates, ids_of(data), survival, **options), options)
 
     def adjusted(self, names: str | Sequence[str] | None) -> Self:

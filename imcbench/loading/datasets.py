@@ -52,6 +52,11 @@ def find_dataset(dataset: str | Path) -> Dataset:
     return registry.find(Dataset, str(dataset))
 
 
+def is_path(source: Any) -> bool:
+    """Whether it names a file or folder, and not a registered dataset."""
+    return isinstance(source, str | Path) and find_dataset(source).target == READER
+
+
 def load_record(record: Dataset, /, **params: Any) -> MultiViewData:
     """Call a record's loader, with its files in place and its parameters checked."""
     loader: Callable[..., Any] = resolve(record.target)

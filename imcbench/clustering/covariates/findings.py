@@ -76,6 +76,15 @@ class Covariates:
             raise InputError(f"No sample has its survival and all of {', '.join(names)}.")
         return replace(self, adjust=names)
 
+    def without(self, samples: Array) -> Self:
+        """With gaps for the samples that are marked True, so that no test counts them."""
+
+        def blanked(table: pd.DataFrame) -> pd.DataFrame:
+            return table.mask(np.broadcast_to(samples[:, None], table.shape))
+
+        follow_up = None if self.follow_up is None else blanked(self.follow_up)
+        return replace(self, table=blanked(self.table), follow_up=follow_up)
+
     def associations(self, labels: Array) -> pd.DataFrame:
         """A row per covariate, strongest evidence first, on the `n` samples that have a value.
 

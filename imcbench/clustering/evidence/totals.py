@@ -13,7 +13,7 @@ _MIN_FEATURES = 20  # the total of a few measurements is no library size
 _MIN_EFFECT = 0.65
 _MIN_RATIO = 1.5  # of the highest cluster's median total to the lowest one's
 _MAX_P = 0.01
-_NORMALISING = {"cpm", "clr", "tfidf"}
+_NORMALISING = {"counts", "intensities", "cpm", "clr", "tfidf"}
 
 
 def doubts(data: MultiViewData, labels: Array) -> list[str]:
@@ -40,7 +40,7 @@ def doubts(data: MultiViewData, labels: Array) -> list[str]:
 def _remedy(data: MultiViewData, view: str) -> str:
     if _NORMALISING.intersection(data.transforms.get(view, {}).get("steps", ())):
         return "the transform has not removed it: leave out the samples with the lowest totals"
-    return f"give --transform {shlex.quote(f'{view}=cpm,log')}"
+    return f"give --transform {shlex.quote(f'{view}=counts')}"
 
 
 def _totals(view: Array) -> Array:

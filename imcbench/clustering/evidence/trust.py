@@ -23,6 +23,7 @@ PARTS = 5  # a subsample leaves out one part
 _SUBSAMPLE_SIZE, _COPY_SIZE, _PER_CLUSTER = 1500, 500, 30
 _MIN_LEAD = 1.5  # of the separation over that of the copies, in standard errors
 _MIN_DEPTH = 1.5  # of a valley, in standard errors
+MIN_TO_REJECT = 80  # with fewer samples, the valley between real groups too often goes unseen
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +56,18 @@ class Stability:
         return bool(copies and self.separation < np.mean(copies) + _MIN_LEAD)
 
     @property
+    def confirmed(self) -> bool:
+        """Whether a clear valley lies between the clusters, and a deeper one than in noise."""
+        return self.separation >= _MIN_DEPTH and not self.like_noise
+
+    @property
     def doubts(self) -> list[str]:
         """A warning if the clusters are like those of noise, or no valley lies between them."""
+        if self.too_small:
+            return [
+                f"The cohort is too small to confirm the clusters: among {self.n_samples} samples, "
+                f"even real groups often show no clear valley ({self.describe_separation()})."
+            ]
         if self.like_noise:
             return [
                 "The clusters are no better separated than those of noise or of one gradient "
@@ -68,6 +79,16 @@ class Stability:
                 f"({self.describe_separation()})."
             ]
         return []
+
+    @property
+    def too_small(self) -> bool:
+        """Whether the clusters are not confirmed, but the test had too few samples to do so."""
+        return bool(self.shuffled) and not self.confirmed and self.n_samples < MIN_TO_REJECT
+
+    @property
+    def n_samples(self) -> int:
+        """How many samples the test had."""
+        return int((~np.isnan(self.per_sample)).sum())
 
     def describe_separation(self) -> str:
         """The separation and that of the shuffled copies, in words."""
@@ -118,12 +139,12 @@ def _agreement(
             found = fit([view[part] for view in views], _seed(rng))
             total += adjusted_rand_score(labels[part], found)
             if len(part) < len(rows):
-                found = _extended(found, points, part)[rows]
+                found = extended(found, points, part)[rows]
             kept[rows] += _matched(found, labels[rows]) == labels[rows]
     return total / subsamples, kept / drawn
 
 
-def _extended(found: Array, points: Points, part: Array) -> Array:
+def extended(found: Array, points: Points, part: Array) -> Array:
     """Labels for all the points, from those that were found for a part of them."""
     learnt = Discriminant.learn(points[part], found, found.max() + 1)
     labels = learnt.evidence(points).sum(axis=0).argmax(axis=1)

@@ -10,11 +10,11 @@ from imcbench.clustering.findings import Findings
 from imcbench.text import plain_table
 
 _SURE = 0.8
-_LISTED_COUNTS, _LISTED_COVARIATES = 8, 10
+_LISTED_COUNTS, _LISTED_COVARIATES, _LISTED_SAMPLES = 8, 10, 30
 
 
 def summary(result: Findings) -> str:
-    parts = [headline(result), _counts(result)]
+    parts = ["\n".join(result.preparation), _wild(result), headline(result), _counts(result)]
     if result.n_clusters > 1:
         parts += [_views(result), _methods(result), *_clusters(result), *_covariates(result)]
     return "\n\n".join(filter(None, parts))
@@ -38,6 +38,16 @@ def headline(result: Findings) -> str:
     if result.stability.shuffled:
         lines.append(f"Valley between the clusters: {result.stability.describe_separation()}.")
     return "\n".join([*lines, describe_confidence(result.table())])
+
+
+def _wild(result: Findings) -> str:
+    wild = result.wild_samples()
+    if wild.empty:
+        return ""
+    title = "Samples that get no confident cluster"
+    if len(wild) > _LISTED_SAMPLES:
+        title += f" (the first {_LISTED_SAMPLES} of {len(wild):,} rows)"
+    return _table(title, wild.head(_LISTED_SAMPLES), left=3)
 
 
 def _counts(result: Findings) -> str:
@@ -64,9 +74,9 @@ def _methods(result: Findings) -> str:
 
 
 def _clusters(result: Findings) -> list[str]:
-    found, parts = result.traits().to_dict("records"), []
+    found, samples, parts = result.traits().to_dict("records"), result.table(), []
     for cluster in range(result.n_clusters):
-        members = result.stability.per_sample[result.labels == cluster]
+        members = samples.stability[samples.cluster.isin([cluster])]
         tested = f", stability {members.mean():.2f}" if result.stability.shuffled else ""
         traits = [f"  {in_words(t)}" for t in found if t["cluster"] == cluster]
         traits = traits or ["  no marker is confirmed"]

@@ -1,0 +1,35 @@
+"""The data as it is clustered, and what was done to it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from imcbench.clustering.preparing.views import transform_lines, untouched
+from imcbench.clustering.preparing.wild import WildSamples, without_wild
+from imcbench.data.container import MultiViewData
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Views that were transformed as they were read, now also without their wild values."""
+
+    data: MultiViewData
+    wild: WildSamples
+
+    @classmethod
+    def of(cls, data: MultiViewData, options: dict[str, Any]) -> Self:
+        return cls(*without_wild(data, untouched(data, options)))
+
+    @cached_property
+    def placeable(self) -> MultiViewData:
+        """The samples that still have a view. Only they are clustered."""
+        if not self.wild.unplaced.any():
+            return self.data
+        return self.data._part(range(len(self.data.views)), np.flatnonzero(~self.wild.unplaced))
+
+    def lines(self) -> list[str]:
+        """A sentence for each thing that was done, and the option that undoes it. No IDs."""
+        lines = [f"{line}." for line in [*transform_lines(self.data), *self.wild.lines()]]
+        return [*lines, "--transform none keeps the values as they are."] if lines else []
