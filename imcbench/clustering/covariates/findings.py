@@ -55,6 +55,12 @@ class Covariates:
         default_factory=dict, init=False, repr=False
     )
 
+    @property
+    def survival_names(self) -> tuple[str, str]:
+        """The names of the time and of the event."""
+        time, event = self._given_follow_up().columns
+        return time, event
+
     def adjusted(self, names: str | Sequence[str]) -> Self:
         """A copy with these names in `adjust`, once they are checked."""
         if self.follow_up is None:
@@ -123,7 +129,7 @@ class Covariates:
             event = self.follow_up.columns[1]
             return [f"No sample had the event {event!r}, so survival cannot be compared."]
         if (test := self.log_rank(labels)) is None:
-            return ["Survival cannot be compared: no event happened while two clusters were left."]
+            return ["Survival cannot be compared: that needs two clusters at risk of an event."]
         if not self.adjust:
             return [str(test)]
         models = self.hazard_ratios(labels).groupby("adjusted")
@@ -136,7 +142,7 @@ class Covariates:
         return self._once(self._hazard_ratios, labels)
 
     def _hazard_ratios(self, labels: Array) -> pd.DataFrame:
-        followed, table = self._followed(labels), self.table[self._has_survival()]
+        followed, table = self._followed(labels), self.table[is_followed(self._given_follow_up())]
         models = [[], list(self.adjust)] if self.adjust else [[]]
         tables = [hazard_ratios(*followed, table[m]).assign(adjusted=bool(m)) for m in models]
         return pd.concat(tables, ignore_index=True)
@@ -170,14 +176,14 @@ class Covariates:
         start = f"Left out of survival, because {times.name!r} is negative or infinite"
         return [f"{start}: {', '.join(named)}{more}."] if named else []
 
-    def _has_survival(self) -> Array:
+    def _given_follow_up(self) -> pd.DataFrame:
         if self.follow_up is None:
             raise InputError("Survival needs two covariates: give --survival TIME,EVENT.")
-        return is_followed(self.follow_up).to_numpy()
+        return self.follow_up
 
     def _followed(self, labels: Array) -> tuple[Array, Array, Array]:
-        rows = self._has_survival()
-        time, event = np.asarray(self.follow_up)[rows].T
+        rows = is_followed(follow_up := self._given_follow_up()).to_numpy()
+        time, event = follow_up.to_numpy()[rows].T
         return time, event, labels[rows]
 
     def _once(self, compute: Callable[[Array], pd.DataFrame], labels: Array) -> pd.DataFrame:

@@ -83,7 +83,7 @@ class Outputs:
 
                 write_atomically(draft(self.plot), plot(result, self.plot.suffix[1:].lower()))
             if self.report:
-                from imcbench.clustering.output.page import report_page
+                from imcbench.clustering.output.report.page import report_page
 
                 write_atomically(draft(self.report), report_page(result, request).encode())
         others = self.markers, self.save, self.plot, self.report
