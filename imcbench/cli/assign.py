@@ -5,12 +5,18 @@ from pathlib import Path
 
 from imcbench.cli import reading
 
+_OLD_MODEL = (
+    "This model is from before imcbench 0.3, and cannot tell other units, or samples that are like "
+    "no cluster. For those checks, cluster again and save a new one."
+)
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="the saved model")
     add("path", metavar="PATH", help="the new samples, with any of the model's views")
     add("--out", required=True, type=Path, metavar="FILE", help="the labels: .csv, .tsv or .xlsx")
+    add("--same-units", action="store_true", help="take values that seem to be on another scale")
     reading.add_arguments(parser)
 
 
@@ -22,10 +28,18 @@ def execute(args: Namespace) -> int:
 
     model = load_model(args.model)
     Outputs(labels=args.out).check(find_dataset(args.path), [], args.model)
-    table = model.predict(args.path, **reading.options(args))
+    table = model.predict(args.path, same_units=args.same_units, **reading.options(args))
     write_table(args.out, table)
-    print(f"Placed {len(table):,} samples. {describe_confidence(table)}")
+    placed = table.dropna(subset="cluster")
+    of_all = f" of {len(table):,}" if len(placed) < len(table) else ""
+    print(f"Placed {len(placed):,}{of_all} samples. {describe_confidence(placed)}")
     for cluster, size in table.groupby("cluster").size().items():
         print(f"Cluster {cluster}: {size:,} samples")
+    if of_all:
+        print(
+            f"Like no cluster: {len(table) - len(placed):,} samples. The column `reason` says why."
+        )
+    if not model.scales:
+        print(_OLD_MODEL)
     print(f"\nWrote {args.out}.{spreadsheet_advice(args.out, table['id'])}")
     return 0

@@ -17,10 +17,8 @@ from imcbench.clustering.evidence.contributions import contributions
 from imcbench.clustering.evidence.gaps import gap_correlations
 from imcbench.clustering.fitting import Fitter, by_size, choose_methods
 from imcbench.clustering.inputs import Inputs
-from imcbench.clustering.placing.discriminant import Discriminant, held_out_evidence
-from imcbench.clustering.placing.model import Model
-from imcbench.clustering.placing.new_samples import Reader
-from imcbench.clustering.placing.reduction import Reduction, points_of, reduce
+from imcbench.clustering.placing.model import learn_model
+from imcbench.clustering.placing.reduction import points_of
 from imcbench.clustering.preparing.prepared import Prepared
 from imcbench.clustering.result import Clustering
 from imcbench.data.views import Array, Views, presence
@@ -134,20 +132,12 @@ def _cluster(
         return consensus({f.method.name: f.fit(views, count, seed)[1] for f in fitters})
 
     progress.update(task, description="Testing the clusters", total=trust.n_fits(subsamples) + 1)
-    reductions = [Reduction.learn(view) for view in data.views]
-    points = reduce(reductions, data.views)
+    points = points_of(data.views)
     stability = trust.stability(refit, data.views, points, labels, subsamples, rng)
     if chosen_by and stability.like_noise and not stability.too_small:
         labels = np.zeros_like(labels)
 
-    evidence = held_out_evidence(points, labels)
-    discriminant = Discriminant.learn(points, labels, labels.max() + 1)
-    model = Model(
-        reader=Reader.of(data, inputs.options),
-        reductions=reductions,
-        discriminant=discriminant,
-        temperature=discriminant.temperature(evidence, labels),
-    )
+    model, held_out = learn_model(data, inputs.options, labels)
     estimator.renumber(labels, model.reader)
     weights = getattr(estimator, "view_weights_", None)
     return Clustering(
@@ -159,12 +149,12 @@ def _cluster(
         labels=labels,
         labels_by_method=by_method,
         stability=stability,
-        probabilities=discriminant.probabilities(evidence, model.temperature),
+        probabilities=held_out.probabilities,
         gap_correlation=gap_correlations(data.views, labels),
         covariates=inputs.covariates,
         _count_evidence=scores or dict(getattr(estimator, "n_clusters_evidence_", {})),
         _contributions=contributions(
-            data.view_names, presence(data.views), evidence, labels, weights
+            data.view_names, presence(data.views), held_out.evidence.swapaxes(0, 1), labels, weights
         ),
         model=model,
         preparation=prepared.lines(),

@@ -79,7 +79,8 @@ def test_an_absent_feature_is_a_gap(result):
 @pytest.mark.parametrize(
     ("views", "cause"),
     [
-        ({"dna": NEW["rna"]}, "Unknown view 'dna'"),
+        ({"dna": NEW["rna"].add_prefix("x")}, "'dna' is none of the views"),
+        ({"rna": NEW["rna"].iloc[:, :3]}, "'rna' lacks 3 of the 6 features"),
         ({"rna": NEW["protein"]}, "none of the features"),
         ({"rna": np.ones((2, 5))}, "had 6 features"),
         ([np.ones((2, 6))], "Give a missing view as None"),
@@ -89,6 +90,44 @@ def test_an_absent_feature_is_a_gap(result):
 def test_views_that_do_not_match_are_refused(result, views, cause):
     with pytest.raises(imcbench.InputError, match=cause):
         result.predict(views)
+
+
+@pytest.mark.parametrize("path", ["new", "new/rna_2027.csv"])
+def test_a_file_with_a_new_name_is_matched_by_its_features(bench, capsys, path):
+    def counts(frames):
+        return np.exp(frames["rna"] / 3).assign(site=["x", "y"] * 60)
+
+    write("old", OLD | {"rna": counts(OLD)})
+    notes = NEW["rna"][["rna0"]].assign(age=1, weight=2)
+    write("new", {"rna_2027": counts(NEW), "protein": NEW["protein"][:9], "notes_2027": notes})
+    imcbench.cluster("old", 3, **QUICK, categorical="site", transform="rna=log").save("model")
+    assert main(["assign", "model", path, "--out=placed.csv"]) == 0
+    assert "'rna_2027' is taken as view 'rna'" in capsys.readouterr().err
+    placed = pd.read_csv("placed.csv").set_index("id").cluster[NEW["rna"].index]
+    assert (placed == TRUTH).mean() > 0.95
+
+
+def test_an_answer_that_no_clustered_sample_gave_is_refused_unless_it_is_a_gap(bench):
+    write("old", OLD | {"rna": OLD["rna"].assign(site=["x", "y"] * 60)})
+    write("new", NEW | {"rna": NEW["rna"].assign(site=["X"] + ["y"] * 119)})
+    result = imcbench.cluster("old", 3, **QUICK, categorical="site")
+    with pytest.raises(imcbench.InputError, match="'site' of view 'rna' has the answer 'X'"):
+        result.predict("new")
+    assert (result.predict("new", na_values="X").cluster == TRUTH).sum() > 115
+
+
+def test_assign_writes_no_cluster_but_a_reason_and_its_output_is_no_view(bench, result, capsys):
+    odd = NEW["protein"].copy()
+    odd.iloc[0] += [30, -30, 30, -30]
+    write("new", NEW | {"protein": odd})
+    result.save("model")
+    assert main(["assign", "model", "new", "--out=new/placed.csv"]) == 0
+    assert "Placed 119 of 120 samples." in capsys.readouterr().out
+    placed = pd.read_csv("new/placed.csv").set_index("id")
+    assert placed.iloc[0].dropna().to_dict() == {"reason": "like no cluster: unusual in protein"}
+    assert placed.cluster[1:].tolist() == TRUTH[1:].tolist() and placed.reason[1:].isna().all()
+    with pytest.warns(UserWarning, match="is a result of clustering"):
+        assert sorted(imcbench.load("new").view_names) == ["protein", "rna"]
 
 
 def test_confidence_is_about_the_share_that_is_placed_rightly():
@@ -178,8 +217,8 @@ def flipped(path):
         (Path.unlink, "There is no model"),
         (lambda path: path.write_bytes(path.read_bytes()[:900]), "damaged"),
         (flipped, "damaged"),
-        (lambda path: rewritten(path, format=2), "later imcbench"),
-        (lambda path: rewritten(path, temperature=0), "damaged"),
+        (lambda path: rewritten(path, format=3), "later imcbench"),
+        (lambda path: rewritten(path, format=1, temperature=1), "damaged"),
         (lambda path: rewritten(path, options={"colour": 1}), "damaged"),
         (
             lambda path: rewritten(

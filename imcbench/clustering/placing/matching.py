@@ -10,7 +10,7 @@ import pandas as pd
 
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array, presence
-from imcbench.errors import InputError, unknown
+from imcbench.errors import InputError
 from imcbench.loading.readers.ids import check_unique
 from imcbench.loading.source import ids_of
 
@@ -27,6 +27,11 @@ class Layout:
     def of(cls, data: MultiViewData) -> Self:
         features = [None if own is None else list(map(str, own)) for own in data.feature_names]
         return cls(list(data.view_names), data.view_dims, features)
+
+    def feature(self, place: int, column: int) -> str:
+        """A feature of a view, for a message."""
+        names = self.feature_names[place]
+        return f"feature {column + 1}" if names is None else repr(names[column])
 
     def places(self, data: MultiViewData) -> list[int]:
         """For each view of the data, which of these it is."""
@@ -49,18 +54,33 @@ class Layout:
             raise InputError(f"Sample {name!r} has none of the features that were clustered.")
         return views
 
+    def by_features(self, features: Sequence[str] | None, least: float = 0) -> int | None:
+        """The one view of whose features these are the largest share, if it is over `least`."""
+        shares = [
+            len({*(features or ())} & {*(known or ())}) / width
+            for known, width in zip(self.feature_names, self.view_dims, strict=True)
+        ]
+        best = max(shares)
+        return shares.index(best) if best > least and shares.count(best) == 1 else None
+
     def _place(self, name: str, features: Sequence[str] | None) -> int:
         """By its name; else by its features' names; else, if it has no name, by its position."""
         numbered = [f"view{number}" for number in range(1, len(self.view_names) + 1)]
         if name in self.view_names and name not in numbered:
             return self.view_names.index(name)
-        shared = [len({*(features or ())} & {*(known or ())}) for known in self.feature_names]
-        unnamed = name in numbered or self.view_names == numbered
-        if unnamed and max(shared) and shared.count(max(shared)) == 1:
-            return shared.index(max(shared))
+        if (place := self.by_features(features)) is not None:
+            if name not in numbered and self.view_names != numbered:
+                warnings.warn(
+                    f"{name!r} is taken as view {self.view_names[place]!r}, whose features it has.",
+                    stacklevel=1,
+                )
+            return place
         if name in numbered:
             return numbered.index(name)
-        raise unknown("view", name, self.view_names)
+        raise InputError(
+            f"{name!r} is none of the views that were clustered, by its name or by its features. "
+            f"Name it after one of: {', '.join(self.view_names)}."
+        )
 
     def _columns(self, place: int, view: Array, names: Sequence[str] | None) -> Array:
         name, known = self.view_names[place], self.feature_names[place]
@@ -73,6 +93,7 @@ class Layout:
                 )
             return view
         check_unique(names, f"View {name!r}", "feature")
+        _check_categories(name, view, names, known)
         index = pd.Index(names)
         columns = index.get_indexer(pd.Index(known))
         arranged = np.where(columns >= 0, view[:, columns], np.nan)
@@ -88,10 +109,28 @@ class Layout:
             raise InputError(
                 f"View {name!r} has none of the features that were clustered, such as {known[0]!r}."
             )
-        if absent:
-            warnings.warn(
-                f"View {name!r} lacks {len(absent):,} of the {width:,} features that were "
-                f"clustered, such as {absent[0]!r}. They count as missing.",
-                stacklevel=1,
+        lack = f"View {name!r} lacks {len(absent):,} of the {width:,} features that were clustered"
+        if 2 * len(absent) >= width:
+            raise InputError(
+                f"{lack}, such as {absent[0]!r}. It needs more than half of them. Name the "
+                "features as they were named, or leave the view out."
             )
+        if absent:
+            warnings.warn(f"{lack}, such as {absent[0]!r}. They count as missing.", stacklevel=1)
         return arranged
+
+
+def _check_categories(name: str, view: Array, names: Sequence[str], known: list[str]) -> None:
+    """Refuse an answer, such as grade=High, that no clustered sample gave."""
+    levels: dict[str, list[str]] = {}
+    for category, _, level in (feature.partition("=") for feature in known):
+        if level:
+            levels.setdefault(category, []).append(level)
+    for column in np.flatnonzero(~pd.Index(names).isin(known)).tolist():
+        category, _, level = names[column].partition("=")
+        if level and category in levels and set(view[:, column][view[:, column] > 0]) == {1}:
+            raise InputError(
+                f"{category!r} of view {name!r} has the answer {level!r}, which no clustered "
+                f"sample gave. Write one of {', '.join(levels[category][:30])}, or add it to "
+                "--na-values to count it as missing."
+            )

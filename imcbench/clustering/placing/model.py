@@ -2,7 +2,9 @@
 
 import io
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -10,65 +12,97 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 
-from imcbench.clustering.placing.discriminant import Discriminant
+from imcbench.clustering.placing.exceptions import Exceptions
+from imcbench.clustering.placing.judge import Judge, Judgement, without_lone
 from imcbench.clustering.placing.new_samples import Reader
-from imcbench.clustering.placing.reduction import Reduction, reduce
-from imcbench.data.views import Array
+from imcbench.clustering.placing.scales import Scale, check_scales
+from imcbench.data.container import MultiViewData
+from imcbench.data.views import Array, Views
 from imcbench.files import write_atomically
 from imcbench.loading.source import Source, ids_of
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION = "model.json"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Model:
-    """All that is needed to place new samples. It holds neither the method nor any sample.
+    """All that is needed to place new samples. It holds no method, no ID and no sample's values.
 
     Attributes:
         reader: the clustered views and features, with their reading options and transforms.
-        reductions: each view's principal components.
-        discriminant: the classifier on those components.
-        temperature: divides the discriminant's evidence, so that it is not too sure.
+        judge: the classifiers on each view's principal components, and their calibration.
+        scales: each view's usual values. Empty if the model is from before version 0.3.
+        exceptions: short checksums of the cohort's samples that `judge` would move.
     """
 
     reader: Reader
-    reductions: list[Reduction]
-    discriminant: Discriminant
-    temperature: float
+    judge: Judge
+    scales: list[Scale]
+    exceptions: Exceptions
 
-    def predict(self, source: Source, /, **options: Any) -> pd.DataFrame:
+    def predict(
+        self, source: Source, /, *, same_units: bool = False, **options: Any
+    ) -> pd.DataFrame:
         """Place new samples in the clusters. Any views may be missing.
 
         Args:
             source: as for `cluster`. Views and features are matched by name where they have
                 names. In a list, None stands for a missing view. The clustered data's transforms
                 are repeated, so give the values as they were before them.
+            same_units: True takes values that seem to be on another scale, instead of refusing.
             options: for reading files, in place of those with which the clustered data was read.
 
         Returns:
-            A row per sample: `id`, `cluster`, `confidence` and `second_choice`.
+            A row per sample: `id`, `cluster`, `confidence`, `second_choice` and `reason`. A sample
+            that is like no cluster has only its `id` and a `reason`.
         """
-        data = self.reader.read(source, **options)
-        evidence = self.discriminant.evidence(reduce(self.reductions, data.views))
-        chances = self.discriminant.probabilities(evidence, self.temperature)
-        labels = chances.argmax(axis=1)
-        return pd.DataFrame({"id": ids_of(data), "cluster": labels} | choices(chances, labels))
+        data, layout = self.reader.read(source, **options), self.reader.layout
+        judgement, own = self.judge(data.views), self.exceptions.clusters_of(data.views)
+        labels = np.where(own >= 0, own, _clusters(judgement))
+        unlike = labels < 0
+        if self.scales and not same_units:
+            check_scales(self.scales, layout, data.views, unlike, self._unlike)
+        table = pd.DataFrame({"id": ids_of(data), "cluster": pd.array(labels, "Int64")})
+        table = table.assign(**choices(judgement.probabilities, labels.clip(0)), reason="")
+        table.loc[unlike, ["cluster", "confidence", "second_choice"]] = None
+        reasons = [_reason([*compress(layout.view_names, v)]) for v in judgement.unusual[unlike]]
+        table.loc[unlike, "reason"] = reasons
+        return table
+
+    def _unlike(self, views: Views) -> Array:
+        return self.judge(views).unlike
 
     def save(self, path: str | Path) -> None:
         """Write a zip archive of JSON and NumPy arrays, for `imcbench assign` and `load_model`."""
-        description = {"format": FORMAT, **asdict(self.reader), "temperature": self.temperature}
-        arrays = {"sizes": self.discriminant.sizes}
-        for view, reduction in enumerate(self.reductions):
-            arrays |= {f"{name}_{view}": array for name, array in vars(reduction).items()}
-            arrays[f"means_{view}"] = self.discriminant.means[view]
-            arrays[f"weights_{view}"] = self.discriminant.weights[view]
+        parts = {
+            "calibration": self.judge.calibration,
+            "likeness": self.judge.likeness,
+            "exceptions": self.exceptions,
+            **{f"classifier{view}": own for view, own in enumerate(self.judge.classifiers)},
+            **{f"scale{view}": own for view, own in enumerate(self.scales)},
+        }
+        description = {"format": FORMAT, **asdict(self.reader)}
         with ZipFile(buffer := io.BytesIO(), "w") as archive:
             archive.writestr(DESCRIPTION, json.dumps(description, indent=1))
-            for name, array in arrays.items():
+            for name, array in arrays_of(parts).items():
                 with archive.open(f"{name}.npy", "w") as file:
                     np.save(file, array, allow_pickle=False)
         write_atomically(Path(path).expanduser(), buffer.getvalue())
+
+
+def learn_model(
+    data: MultiViewData, options: Mapping[str, Any], labels: Array
+) -> tuple[Model, Judgement]:
+    """The model, and how it judges each sample if it has not learnt from that one."""
+    judge, held_out = Judge.learn(data.views, labels)
+    model = Model(
+        reader=Reader.of(data, options),
+        judge=judge,
+        scales=[Scale.learn(without_lone(view, labels), labels) for view in data.views],
+        exceptions=Exceptions.learn(data.views, labels, _clusters(judge(data.views))),
+    )
+    return model, held_out
 
 
 def choices(probabilities: Array, labels: Array) -> dict[str, Any]:
@@ -79,3 +113,24 @@ def choices(probabilities: Array, labels: Array) -> dict[str, Any]:
         "confidence": probabilities[own].round(3),
         "second_choice": second.where(second != labels),
     }
+
+
+def _clusters(judgement: Judgement) -> Array:
+    """Each sample's likeliest cluster, or -1 if it is like none."""
+    return np.where(judgement.unlike, -1, judgement.probabilities.argmax(axis=1))
+
+
+def _reason(unusual_views: list[str]) -> str:
+    where = ", ".join(unusual_views) or "its views taken together"
+    return f"like no cluster: unusual in {where}"
+
+
+def arrays_of(parts: Mapping[str, Any], folder: str = "") -> dict[str, Array]:
+    """The arrays in some records, each named by the path of attributes that leads to it."""
+    arrays = {}
+    for name, part in parts.items():
+        if isinstance(part, np.ndarray):
+            arrays[folder + name] = part
+        elif part is not None:
+            arrays |= arrays_of(vars(part), f"{folder}{name}/")
+    return arrays

@@ -9,11 +9,17 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from imcbench.clustering.placing.discriminant import Discriminant
+from imcbench.clustering.placing.calibration import Calibration
+from imcbench.clustering.placing.classifier import ViewClassifier
+from imcbench.clustering.placing.exceptions import Exceptions
+from imcbench.clustering.placing.judge import Judge
+from imcbench.clustering.placing.likeness import Likeness
 from imcbench.clustering.placing.matching import Layout
-from imcbench.clustering.placing.model import DESCRIPTION, FORMAT, Model
+from imcbench.clustering.placing.mixture import Mixture
+from imcbench.clustering.placing.model import DESCRIPTION, FORMAT, Model, arrays_of
 from imcbench.clustering.placing.new_samples import Reader
 from imcbench.clustering.placing.reduction import Reduction
+from imcbench.clustering.placing.scales import Scale
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.loading.read_options import ReadOptions
@@ -48,38 +54,75 @@ def load_model(path: str | Path) -> Model:
 
 
 def _model(description: dict[str, Any], archive: ZipFile) -> Model:
-    def array(name: str) -> Array:
-        values = np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
-        if not np.isfinite(values).all():
-            raise ValueError(f"{name} has values that are not finite")
-        return values
-
+    names = [name for name in archive.namelist() if name.endswith(".npy")]
+    arrays = {name.removesuffix(".npy"): _array(archive, name) for name in names}
     layout = Layout(**description["layout"])
     views = range(len(layout.view_names))
+    if description["format"] == 1:
+        arrays = _from_format_1(arrays, float(description["temperature"]), views)
+    has_checks = any(name.startswith(("likeness", "scale")) for name in arrays)
     model = Model(
         reader=Reader(layout, dict(description["options"]), dict(description["transforms"])),
-        reductions=[Reduction(*(array(f"{f.name}_{v}") for f in fields(Reduction))) for v in views],
-        discriminant=Discriminant(
-            [array(f"means_{v}") for v in views],
-            [array(f"weights_{v}") for v in views],
-            array("sizes"),
+        judge=Judge(
+            [_record(ViewClassifier, f"classifier{view}", arrays) for view in views],
+            _record(Calibration, "calibration", arrays),
+            _record(Likeness, "likeness", arrays) if has_checks else None,
         ),
-        temperature=float(description["temperature"]),
+        scales=[_record(Scale, f"scale{view}", arrays) for view in views if has_checks],
+        exceptions=_record(Exceptions, "exceptions", arrays),
     )
     _check(model)
     return model
 
 
+def _array(archive: ZipFile, name: str) -> Array:
+    values = np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+    if not np.isfinite(values).all():
+        raise ValueError(f"{name} has values that are not finite")
+    return values
+
+
+def _record(kind: Any, path: str, arrays: dict[str, Array]) -> Any:
+    """The record whose arrays `Model.save` put under this path."""
+    if kind == Array:
+        return arrays[path]
+    return kind(*(_record(field.type, f"{path}/{field.name}", arrays) for field in fields(kind)))
+
+
+def _from_format_1(old: dict[str, Array], temperature: float, views: range) -> dict[str, Array]:
+    """Format 1 had a linear discriminant per view, one temperature, and nothing to check by."""
+    if not 1 <= temperature < np.inf:
+        raise ValueError(f"its temperature is {temperature}")
+    n_clusters, ones = len(old["sizes"]), np.ones(len(views))
+    parts: dict[str, Any] = {
+        "calibration": Calibration(ones / temperature, ones, np.array(0), old["sizes"]),
+        "exceptions": Exceptions(np.empty(0, int), np.empty(0, int), np.array(1)),
+    }
+    for view in views:
+        reduction = Reduction(*(old[f"{field.name}_{view}"] for field in fields(Reduction)))
+        means, weights = old[f"means_{view}"], old[f"weights_{view}"]
+        # Only `whitening @ whitening.T @ means.T` is known, and it is all that the evidence needs.
+        values, axes = np.linalg.eigh(means @ weights)
+        kept = values > 1e-12 * values.max()
+        whitening = weights @ axes[:, kept] / np.sqrt(values[kept])
+        mixture = Mixture(means, whitening, np.arange(n_clusters), np.ones(n_clusters))
+        importance = np.full(len(reduction.centre), 1 / len(reduction.centre))
+        parts[f"classifier{view}"] = ViewClassifier(reduction, mixture, importance)
+    return arrays_of(parts)
+
+
 def _check(model: Model) -> None:
+    """Arrays that do not fit each other cannot judge a sample."""
     ReadOptions.parse(**model.reader.options)
-    if not 1 <= model.temperature < np.inf:
-        raise ValueError(f"its temperature is {model.temperature}")
-    layout, learnt = model.reader.layout, model.discriminant
-    [n_clusters] = learnt.sizes.shape
-    parts = layout.view_dims, layout.feature_names, model.reductions, learnt.means, learnt.weights
-    for width, names, reduction, means, weights in zip(*parts, strict=True):
-        [size] = reduction.reliability.shape
-        shapes = [array.shape for array in (*vars(reduction).values(), means, weights.T)]
-        expected = [(), (width,), (width,), (width, size), (size,), *[(n_clusters, size)] * 2]
-        if shapes != expected or (names is not None and len(names) != width):
-            raise ValueError("its arrays do not fit its views")
+    layout = model.reader.layout
+    for width, names in zip(layout.view_dims, layout.feature_names, strict=True):
+        if names is not None and len(names) != width:
+            raise ValueError("its features' names do not fit its views")
+    views = [np.ones((1, width)) for width in layout.view_dims]
+    n_clusters = model.judge(views).probabilities.shape[1]
+    model.exceptions.clusters_of(views)
+    for scale, view in zip(model.scales, views, strict=False):
+        scale.view_fault(view, mostly_unlike=True)
+        scale.feature_faults(view, mostly_unlike=True)
+    if not np.isin(model.exceptions.clusters, np.arange(n_clusters)).all():
+        raise ValueError("it names clusters that it does not have")

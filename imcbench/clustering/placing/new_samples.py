@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -79,11 +80,23 @@ class Reader:
         path = Path(source).expanduser()
         files = table_files(path) if path.is_dir() else []
         names = [name for file in files for name in tables_in(file, reading)]
-        others = [name for name in names if name not in self.layout.view_names]
-        if not others or others == names:
+        wanted = [name for name in names if name in self.layout.view_names]
+        if lacking := {*self.layout.view_names} - {*wanted}:
+            renamed = [name for name in names if name not in wanted and len(names) > 1]
+            wanted += [name for name in renamed if self._view_in(source, name, options) in lacking]
+        others = [name for name in names if name not in wanted]
+        if not others or not wanted:
             return options
         warnings.warn(f"Not clustered, and so left out: {', '.join(others)}.", stacklevel=1)
-        return options | {"views": [name for name in names if name not in others]}
+        return options | {"views": [name for name in names if name in wanted]}
+
+    def _view_in(self, source: Any, table: str, options: dict[str, Any]) -> str | None:
+        """The view whose features a table of another name has. It may hold anything."""
+        with warnings.catch_warnings(action="ignore"), suppress(InputError):
+            features = as_data(source, **options | {"views": [table]}).feature_names[0]
+            place = self.layout.by_features(features, least=0.5)
+            return None if place is None else self.layout.view_names[place]
+        return None
 
     def _arranged(self, data: MultiViewData) -> MultiViewData:
         names = [self.layout.view_names[place] for place in self.layout.places(data)]

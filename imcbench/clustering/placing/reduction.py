@@ -1,6 +1,5 @@
 """Each view's principal components, in which clusters are told apart and new samples placed."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,8 +9,9 @@ from sklearn.utils.extmath import randomized_svd
 from imcbench.data.views import Array, Views
 
 _COMPONENTS = 40
-_MAX_SAMPLES = 5000  # learnt from
+MAX_SAMPLES = 5000  # learnt from
 _FILL_STEPS = 5
+_MAX_SQUARE = 25  # so that a rare feature, such as a mutation, does not outweigh all others
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,21 +48,35 @@ class Reduction:
     reliability: Array
 
     @classmethod
-    def learn(cls, view: Array) -> Self:
+    def learn(cls, view: Array, root: bool | None = None) -> Self:
+        """By default, roots are taken if no value is negative."""
         has = np.flatnonzero(~np.isnan(view).all(axis=1))
-        rows = view[np.random.default_rng(0).permutation(has)[:_MAX_SAMPLES] if has.size else [0]]
-        root = np.array(not (rows < 0).any())
-        values = np.ma.masked_invalid(_signed_root(rows) if root else rows)
-        centre = values.mean(axis=0).filled(0)
-        varies = np.ma.ptp(values, axis=0).filled(0) > 0
-        factors = varies / np.where(varies, values.std(axis=0).filled(1), 1)
-        scaled = ((values - centre) * factors).filled(0)
+        rows = view[np.random.default_rng(0).permutation(has)[:MAX_SAMPLES]]
+        rows = rows if has.size else np.zeros((1, view.shape[1]))
+        root = not (rows < 0).any() if root is None else root
+        values = _signed_root(rows) if root else rows
+        centre, spread = moments(values)
+        varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+        factors = varies / np.where(varies, spread, 1)
+        scaled = np.nan_to_num((values - centre) * factors, copy=False)
         _, lengths, axes = randomized_svd(scaled, _COMPONENTS, n_iter=4, random_state=0)
         variances = lengths**2 + 1e-12
-        return cls(root, centre, factors, axes.T, variances / (variances + variances.mean() / 2))
+        reliability = variances / (variances + variances.mean() / 2)
+        return cls(np.array(root), centre, factors, axes.T, reliability)
 
     def __call__(self, view: Array) -> Array:
-        """A gap inside a row is moved towards what the row's other entries predict."""
+        return self._filled(view) @ self.axes
+
+    def with_remainders(self, view: Array) -> tuple[Array, Array]:
+        """The points, and per sample the mean square of what the components leave unexplained."""
+        scaled = self._filled(view)
+        points = scaled @ self.axes
+        squares = ((scaled - points @ self.axes.T) ** 2).clip(max=_MAX_SQUARE)
+        observed = ~np.isnan(view)
+        return points, squares.sum(axis=1, where=observed) / observed.sum(axis=1).clip(1)
+
+    def _filled(self, view: Array) -> Array:
+        """Standardised. A gap inside a row is moved towards what its other entries predict."""
         scaled = ((_signed_root(view) if self.root else view) - self.centre) * self.factors
         gaps = np.isnan(scaled)
         scaled[gaps] = 0
@@ -71,19 +85,23 @@ class Reduction:
         for _ in range(_FILL_STEPS):
             np.copyto(rows, (rows @ self.axes * self.reliability) @ self.axes.T, where=gaps)
         scaled[partial] = rows
-        return scaled @ self.axes
-
-
-def reduce(reductions: Sequence[Reduction], views: Views) -> Points:
-    return Points(
-        [reduction(view) for reduction, view in zip(reductions, views, strict=True)],
-        np.column_stack([1 - np.isnan(view).mean(axis=1) for view in views]),
-    )
+        return scaled
 
 
 def points_of(views: Views) -> Points:
     """The samples in their own principal components."""
-    return reduce([Reduction.learn(view) for view in views], views)
+    return Points(
+        [Reduction.learn(view)(view) for view in views],
+        np.column_stack([1 - np.isnan(view).mean(axis=1) for view in views]),
+    )
+
+
+def moments(values: Array) -> tuple[Array, Array]:
+    """Each column's mean and standard deviation, gaps aside. Both are 0 for an empty column."""
+    observed = ~np.isnan(values)
+    counts = observed.sum(axis=0).clip(1)
+    means = values.sum(axis=0, where=observed) / counts
+    return means, np.sqrt(((values - means) ** 2).sum(axis=0, where=observed) / counts)
 
 
 def _signed_root(values: Array) -> Array:

@@ -26,6 +26,7 @@ SUMMARY_ROW = re.compile(r"(totals?|grand total|sum|mean|average):*", re.I)
 # What `imcbench cluster` writes after the ID. Such a table is a result, never data.
 RESULT_COLUMNS = [
     ["cluster", "stability", "confidence", "second_choice"],
-    ["cluster", "confidence", "second_choice"],  # `imcbench assign`
-    ["cluster", "stability"],  # stored files may have this header
+    ["cluster", "confidence", "second_choice", "reason"],  # `imcbench assign`
+    ["cluster", "confidence", "second_choice"],  # stored files may have this header, or the next
+    ["cluster", "stability"],
 ]
