@@ -108,7 +108,10 @@ def test_a_row_of_defaults_counts_as_missing():
     views[1][:40] = 9
     model = fit(views)
     assert accuracy(labels, model.labels_) == accuracy(labels, model.predict(views)) == 1
-    assert accuracy(labels, fit(views, weigh_views=False).labels_) < 0.9
+    gapped = [views[0], np.where(views[1] == 9, np.nan, views[1])]
+    kept = fit(views, weigh_views=False)
+    np.testing.assert_allclose(model.transform(views), model.transform(gapped), atol=1e-5)
+    assert not np.allclose(kept.transform(views), kept.transform(gapped), atol=0.01)
 
 
 def test_a_sample_with_only_an_ignored_view_joins_the_largest_cluster():

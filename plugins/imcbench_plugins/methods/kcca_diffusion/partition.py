@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from imcbench import Array
 from imcbench_plugins.methods.shared.algebra import TINY
 from imcbench_plugins.methods.shared.kmeans import kmeans
+from imcbench_plugins.methods.shared.neighbours import graph
 
 STARTS, MERGED_TRIES = 6, 8
 TREE_SAMPLES, TREE_SAMPLES_PER_CLUSTER = 600, 12
@@ -39,17 +40,16 @@ def partition(
         inertia = ((embedding - membership(labels) @ centres_of(embedding, labels)) ** 2).sum()
         return description_length(flows(labels, walk)) + INERTIA_WEIGHT * np.log(inertia + TINY)
 
-    def plus_plus(count: int) -> Array:
+    def cut(count: int) -> Array:
+        if start == "ward":
+            return ward_kmeans(embedding, count, rng)
         return kmeans(embedding, count, rng.randint(2**31), starts=1).labels_
 
-    tries = [
-        ward_kmeans(embedding, n_clusters, rng) if start == "ward" else plus_plus(n_clusters)
-        for _ in range(STARTS)
-    ]
+    tries = [cut(n_clusters) for _ in range(STARTS)]
     most = min(n_clusters + MAX_MERGES, len(embedding) // MIN_PIECE)
     for factor in np.geomspace(1, pieces, MERGED_TRIES + 1)[1:]:
         if (count := min(round(factor * n_clusters), most)) > n_clusters:
-            tries.append(merge(plus_plus(count), walk, n_clusters))
+            tries.append(merge(cut(count), walk, n_clusters))
     return min(tries, key=lambda labels: (-len(np.unique(labels)), cost(labels)))
 
 
@@ -117,8 +117,8 @@ def _cluster_length(sizes: Array, exits: Array) -> Array:
 
 def membership(labels: Array) -> csr_array:
     """Samples × the clusters that occur: 1 where the sample is in the cluster."""
-    columns = np.unique(labels, return_inverse=True)[1]
-    return csr_array((np.ones(len(labels), np.float32), (np.arange(len(labels)), columns)))
+    names, columns = np.unique(labels, return_inverse=True)
+    return graph(columns[:, None], np.float32(1), len(names))
 
 
 def centres_of(points: Array, labels: Array) -> Array:

@@ -14,7 +14,8 @@ from imcbench_plugins.methods.kcca_diffusion.agreement import (
     cohesive,
     shared_rows,
 )
-from imcbench_plugins.methods.kcca_diffusion.reduction import MIN_COUNT_FEATURES, Reduction
+from imcbench_plugins.methods.kcca_diffusion.reduction import Reduction
+from imcbench_plugins.methods.kcca_diffusion.scaling import MIN_COUNT_FEATURES
 from imcbench_plugins.methods.shared.algebra import spread
 
 MIN_AGREEMENT = 0.15
@@ -35,6 +36,7 @@ class WeightedViews:
     def __init__(
         self, views: list[Array], weigh: bool, n_clusters: int, rng: np.random.RandomState
     ) -> None:
+        self.n_clusters = n_clusters
         self.min_samples = max(len(views[0]) // 2, n_clusters)
         self.placeholders = [np.empty(0, np.int64) for _ in views]
         self._learn_reductions(views, rng)
@@ -68,7 +70,7 @@ class WeightedViews:
         present = self._presence(views)
         seen = np.flatnonzero(present.any(axis=0)).tolist()
         reductions: dict[int, Reduction] = {
-            v: Reduction(views[v][present[:, v]], rng) for v in seen
+            v: Reduction(views[v][present[:, v]], self.n_clusters, rng) for v in seen
         }
         self.reductions = {v: r for v, r in reductions.items() if r.axes.size}
         self.weights = np.array([v in self.reductions for v in range(len(views))], float)
@@ -135,7 +137,7 @@ def _own_agreement(rows: Array, rng: np.random.RandomState) -> float:
     if len(columns) < 2:
         return 0
     left, right = (rows[:, half] for half in np.array_split(columns, 2))
-    return agreement(Reduction(left, rng)(left), Reduction(right, rng)(right), rng)
+    return agreement(Reduction(left, 2, rng)(left), Reduction(right, 2, rng)(right), rng)
 
 
 def _weights(scores: Array) -> Array:
