@@ -118,7 +118,7 @@ def _cluster_length(sizes: Array, exits: Array) -> Array:
 def membership(labels: Array) -> csr_array:
     """Samples × the clusters that occur: 1 where the sample is in the cluster."""
     names, columns = np.unique(labels, return_inverse=True)
-    return graph(columns[:, None], np.float32(1), len(names))
+    return graph(columns[:, None], np.ones((len(labels), 1), np.float32), len(names))
 
 
 def centres_of(points: Array, labels: Array) -> Array:
