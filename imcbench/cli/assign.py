@@ -16,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("model", type=Path, metavar="MODEL", help="the saved model")
     add("path", metavar="PATH", help="the new samples, with any of the model's views")
     add("--out", required=True, type=Path, metavar="FILE", help="the labels: .csv, .tsv or .xlsx")
+    add("--covariates", type=Path, metavar="FILE", help="a table with the new samples' batches")
     add("--same-units", action="store_true", help="take values that seem to be on another scale")
     reading.add_arguments(parser)
 
@@ -27,9 +28,15 @@ def execute(args: Namespace) -> int:
     from imcbench.loading.datasets import find_dataset
 
     model = load_model(args.model)
-    Outputs(labels=args.out).check(find_dataset(args.path), [], args.model)
-    table = model.predict(args.path, same_units=args.same_units, **reading.options(args))
+    Outputs(labels=args.out).check(
+        find_dataset(args.path), [], *filter(None, [args.model, args.covariates])
+    )
+    table = model.predict(
+        args.path, same_units=args.same_units, covariates=args.covariates, **reading.options(args)
+    )
     write_table(args.out, table)
+    if offsets := model.reader.offsets:
+        print(offsets.describe(named=bool(args.covariates)))
     placed = table.dropna(subset="cluster")
     of_all = f" of {len(table):,}" if len(placed) < len(table) else ""
     print(f"Placed {len(placed):,}{of_all} samples. {describe_confidence(placed)}")

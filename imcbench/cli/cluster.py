@@ -26,6 +26,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--covariates", type=Path, metavar="FILE", help="a table to test the clusters against")
     add("--survival", metavar="TIME,EVENT", help="the two covariates that hold survival")
     add("--adjust", metavar="COVARIATE,…", help="also give hazard ratios adjusted for these")
+    add(
+        "--batch",
+        metavar="COVARIATE|none",
+        help="take these batches' offsets off (default: a covariate called batch)",
+    )
     for name, (metavar, text) in _OUTPUTS.items():
         add(f"--{name}", type=Path, metavar=metavar, help=text)
     add("--report-ids", action="store_true", help="let the report name samples")
@@ -69,6 +74,7 @@ def execute(args: Namespace) -> int:
         params=params[names[0]] if len(names) == 1 else {name: params[name] for name in names},
         seed=args.seed,
         subsamples=args.subsamples,
+        batch=args.batch,
     )
     command = shlex.join(["imcbench", *args.argv])
     request = Request(

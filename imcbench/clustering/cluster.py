@@ -19,6 +19,7 @@ from imcbench.clustering.fitting import Fitter, by_size, choose_methods
 from imcbench.clustering.inputs import Inputs
 from imcbench.clustering.placing.model import learn_model
 from imcbench.clustering.placing.reduction import points_of
+from imcbench.clustering.preparing.batches import batch_column
 from imcbench.clustering.preparing.prepared import Prepared
 from imcbench.clustering.result import Clustering
 from imcbench.data.views import Array, Views, presence
@@ -44,6 +45,7 @@ def cluster(
     covariates: str | Path | pd.DataFrame | None = None,
     survival: str | Sequence[str] | None = None,
     adjust: str | Sequence[str] | None = None,
+    batch: str | None = None,
     **options: Any,
 ) -> Clustering:
     """Cluster a list or dict of views, or anything that `load` takes. Labels are not used.
@@ -63,6 +65,8 @@ def cluster(
             clustered.
         survival: the names of the covariates with the time and the event.
         adjust: the names of the covariates for which `hazard_ratios` are also adjusted.
+        batch: the covariate whose batches' offsets are taken off, or `none`. By default it is the
+            one called `batch`, if there is one.
         options: go to `load`. `transform` and `top_features` apply to any source. Raw counts and
             unlogged intensities are transformed by default, and `transform="none"` stops that.
 
@@ -80,7 +84,8 @@ def cluster(
     if not isinstance(source, Inputs):
         source = Inputs.read(source, covariates, survival, options)
     source = source.adjusted(adjust)
-    prepared = Prepared.of(source.data, source.options)
+    batches = batch_column(source.covariates.table if source.covariates else None, batch)
+    prepared = Prepared.of(source.data, source.options, batches)
     data = prepared.placeable
     if data.n_samples < trust.PARTS:
         raise InputError(f"Clustering needs {trust.PARTS} samples or more; got {data.n_samples}.")
@@ -159,6 +164,7 @@ def _cluster(
         model=model,
         preparation=prepared.lines(),
         _wild=prepared.wild,
+        _batches=prepared.batches,
     )
 
 

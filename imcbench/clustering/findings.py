@@ -1,5 +1,6 @@
 """Clusters of someone's data, with the evidence for them."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ from imcbench.clustering.evidence.markers import confirmed, markers, strongest
 from imcbench.clustering.evidence.splits import splits
 from imcbench.clustering.evidence.trust import Stability
 from imcbench.clustering.placing.model import Model, choices
+from imcbench.clustering.preparing.batches import Batches
 from imcbench.clustering.preparing.wild import WildSamples
 from imcbench.data.container import MultiViewData
 from imcbench.data.prepare import fill, scale
@@ -59,6 +61,7 @@ class Findings:
     model: Model
     preparation: list[str]
     _wild: WildSamples
+    _batches: Batches | None
     _count_evidence: dict[int, float]
     _contributions: pd.DataFrame
 
@@ -80,6 +83,13 @@ class Findings:
     @property
     def doubts(self) -> list[str]:
         """Reasons not to trust the clusters."""
+        if self._batches is None:
+            return self._doubts(None)
+        confirmed = self.n_clusters > 1 and self.stability.confirmed
+        about_batches = self._batches.doubts(self.labels, confirmed)
+        return [*about_batches, *self._doubts(self._batches.column.name)]
+
+    def _doubts(self, batch: Hashable) -> list[str]:
         if self.n_clusters == 1:
             if self.chosen_by and self.stability.like_noise:
                 return [
@@ -97,7 +107,7 @@ class Findings:
             *contributions.doubts(self._contributions),
             *consensus.doubts(self.agreement()),
             *totals.doubts(self.data, self.labels),
-            *(self.covariates.doubts(self.labels) if self.covariates else []),
+            *(self.covariates.doubts(self.labels, batch) if self.covariates else []),
         ]
 
     @property

@@ -144,7 +144,7 @@ def test_one_command_goes_from_files_to_a_report(bench, capsys):
     assert not (folder / "out.csv").exists()
     assert main([*command, "--survival=months,died", "--report=report.html"]) == 0
     said = capsys.readouterr()
-    assert "log-rank" in said.out.lower() and "the batch 'batch'" in said.err
+    assert "log-rank" in said.out.lower() and "cannot be told apart in 'batch'" in said.err
     assert "log-rank" in (bench.folder / "report.html").read_text().lower()
     assert pd.read_csv("m.csv").feature.str.startswith("'=").all()
     result = imcbench.cluster("cohort", 3, covariates="cohort/clinical.csv", **QUICK)

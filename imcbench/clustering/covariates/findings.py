@@ -1,6 +1,7 @@
 """What else is known of the samples. It is tested against the clusters, and never clustered."""
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -147,22 +148,30 @@ class Covariates:
         tables = [hazard_ratios(*followed, table[m]).assign(adjusted=bool(m)) for m in models]
         return pd.concat(tables, ignore_index=True)
 
-    def doubts(self, labels: Array) -> list[str]:
-        """Warnings of impossible times, and of a batch or covariate that explains the clusters."""
+    def doubts(self, labels: Array, handled: object = None) -> list[str]:
+        """Warnings of impossible times, and of a batch or covariate that explains the clusters.
+
+        `handled` names the batch that has been dealt with.
+        """
         found = self._impossible_times()
         for row in self.associations(labels).query(f"fdr < {_MAX_FDR}").to_dict("records"):
             name, effect = row["covariate"], row["effect"]
+            remedy = f"--batch {shlex.quote(name)} takes its offsets off"
+            if name == handled:
+                continue
             if BATCH.search(name):
                 effect = max(effect, _effect_on_one_cluster(self.table[name], labels))
                 if effect >= _BATCH_EFFECT:
                     found.append(
-                        f"The clusters follow the batch {name!r} (effect {effect:.2f} of 1), so "
-                        "they may be technical. Correct the views for it, and cluster again."
+                        f"The clusters follow the batch {name!r} (effect {effect:.2f} of 1). As "
+                        f"far as batch and group can be told apart, {remedy}."
                     )
             elif effect >= _ANY_EFFECT:
+                if self.table[name].dtype != "category":
+                    remedy = "correct the views for it, and cluster again"
                 found.append(
                     f"The clusters largely repeat {name!r} (effect {effect:.2f} of 1). If that is "
-                    "a batch or another nuisance, correct the views for it, and cluster again."
+                    f"technical, {remedy}."
                 )
         return found
 

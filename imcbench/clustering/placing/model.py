@@ -42,7 +42,13 @@ class Model:
     exceptions: Exceptions
 
     def predict(
-        self, source: Source, /, *, same_units: bool = False, **options: Any
+        self,
+        source: Source,
+        /,
+        *,
+        same_units: bool = False,
+        covariates: str | Path | pd.DataFrame | None = None,
+        **options: Any,
     ) -> pd.DataFrame:
         """Place new samples in the clusters. Any views may be missing.
 
@@ -51,13 +57,15 @@ class Model:
                 names. In a list, None stands for a missing view. The clustered data's transforms
                 are repeated, so give the values as they were before them.
             same_units: True takes values that seem to be on another scale, instead of refusing.
+            covariates: a table that names each sample's batch, if the model takes off batch
+                offsets. Without it, each sample gets those of the known batch that it fits best.
             options: for reading files, in place of those with which the clustered data was read.
 
         Returns:
             A row per sample: `id`, `cluster`, `confidence`, `second_choice` and `reason`. A sample
             that is like no cluster has only its `id` and a `reason`.
         """
-        data, layout = self.reader.read(source, **options), self.reader.layout
+        data, layout = self.reader.read(source, covariates, **options), self.reader.layout
         judgement, own = self.judge(data.views), self.exceptions.clusters_of(data.views)
         labels = np.where(own >= 0, own, _clusters(judgement))
         unlike = labels < 0

@@ -9,16 +9,18 @@ from typing import Any, Self
 
 import pandas as pd
 
+from imcbench.clustering.covariates.reading import read_covariates
 from imcbench.clustering.placing.matching import Layout
+from imcbench.clustering.preparing.new_batches import Offsets, batch_names
 from imcbench.data.container import MultiViewData
 from imcbench.errors import InputError
 from imcbench.loading.annotated import is_annotated
-from imcbench.loading.datasets import READER, find_dataset
+from imcbench.loading.datasets import is_path
 from imcbench.loading.frames import feature_names
 from imcbench.loading.read_options import OPTIONS, ReadOptions, flag
 from imcbench.loading.readers.tables.folder import table_files
 from imcbench.loading.readers.tables.parsing import tables_in
-from imcbench.loading.source import Source, as_data
+from imcbench.loading.source import Source, as_data, ids_of
 from imcbench.loading.transforms import apply_fitted
 
 _NOT_REPEATED = ("views", "labels", "transform", "top_features")
@@ -44,11 +46,32 @@ class Reader:
         repeated = {name: value for name in names if (value := getattr(parsed, name))}
         return cls(Layout.of(data), repeated, dict(data.transforms))
 
-    def read(self, source: Source, **options: Any) -> MultiViewData:
-        """The samples, transformed, and with the clustered views and features in their order."""
+    @property
+    def offsets(self) -> Offsets | None:
+        """The batches' offsets, if any were taken off the clustered data."""
+        return Offsets.stored_in(self.transforms, self.layout.view_names, self.layout.view_dims)
+
+    def read(
+        self, source: Source, covariates: str | Path | pd.DataFrame | None = None, **options: Any
+    ) -> MultiViewData:
+        """The samples, prepared as the clustered ones were, and with their views and features."""
+        offsets, batches = self.offsets, None
+        if offsets is None and covariates is not None:
+            raise InputError("This model takes off no batch offsets, so it needs no --covariates.")
+        data = self._transformed(source, options)
+        if offsets is None:
+            return data
+        if covariates is not None:
+            table = read_covariates(covariates, ids_of(data), **self.options | options).table
+            if offsets.covariate not in table:
+                raise InputError(f"The covariates lack {offsets.covariate!r}, the model's batch.")
+            batches = batch_names(table[offsets.covariate])
+        return replace(data, views=offsets.taken_off(data.views, batches))
+
+    def _transformed(self, source: Source, options: dict[str, Any]) -> MultiViewData:
         if "transform" in options or "top_features" in options:
             raise InputError("The model repeats its own --transform and --top-features. Give none.")
-        if is_annotated(source) or _is_path(source):
+        if is_annotated(source) or is_path(source):
             return self._read_files(source, options)
         if isinstance(source, list | tuple):
             source = self._numbered(source)
@@ -113,7 +136,3 @@ class Reader:
                 f"{len(views)}. Give a missing view as None, or name the views in a dict."
             )
         return {f"view{number}": view for number, view in enumerate(views, 1)}
-
-
-def _is_path(source: Source) -> bool:
-    return isinstance(source, str | Path) and find_dataset(source).target == READER

@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from imcbench.clustering.preparing.batches import Batches, without_batches
 from imcbench.clustering.preparing.views import transform_lines, untouched
 from imcbench.clustering.preparing.wild import WildSamples, without_wild
 from imcbench.data.container import MultiViewData
@@ -13,14 +15,19 @@ from imcbench.data.container import MultiViewData
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """Views that were transformed as they were read, now also without their wild values."""
+    """Views that were transformed as they were read, now without wild values and batch offsets."""
 
     data: MultiViewData
     wild: WildSamples
+    batches: Batches | None
 
     @classmethod
-    def of(cls, data: MultiViewData, options: dict[str, Any]) -> Self:
-        return cls(*without_wild(data, untouched(data, options)))
+    def of(cls, data: MultiViewData, options: dict[str, Any], batch: pd.Series | None) -> Self:
+        data, wild = without_wild(data, untouched(data, options))
+        if batch is None:
+            return cls(data, wild, None)
+        data, batches = without_batches(data, batch, ~wild.unplaced)
+        return cls(data, wild, batches)
 
     @cached_property
     def placeable(self) -> MultiViewData:
@@ -32,4 +39,6 @@ class Prepared:
     def lines(self) -> list[str]:
         """A sentence for each thing that was done, and the option that undoes it. No IDs."""
         lines = [f"{line}." for line in [*transform_lines(self.data), *self.wild.lines()]]
-        return [*lines, "--transform none keeps the values as they are."] if lines else []
+        if lines:
+            lines.append("--transform none keeps the values as they are.")
+        return lines + (self.batches.lines() if self.batches else [])
