@@ -64,7 +64,7 @@ def test_wild_samples_are_named_and_decide_nothing():
     assert result.survival().events.sum() == 89 and "wild values" in str(result)
     assert len(result.labels) == len(result.embedding()) == len(result.filled()[0]) == 90
     np.testing.assert_array_equal(result.embedding()[8:], result.estimator.embedding_[7:])
-    assert "wild values" in report_page(result, Request())
+    assert "wild values" in report_page(result, Request(command="", seed=0, subsamples=2))
 
 
 def test_a_small_distant_group_is_not_wild():
