@@ -25,7 +25,7 @@ from imcbench.cli import main
         ("--seeds=0", "from 1"),
         ("--jobs=0", "1 or more"),
         ("--memory=lots", "4G"),
-        ("--shard=3/2", "I/N"),
+        ("--shard=3/2", "which of N parts"),
         ("--param=fusion-penalty.n_round=2", "n_rounds"),
         ("--param=fusion-penalty.n_rounds=-2", "from 1"),
         ("--param=fusion-penalti.n_rounds=2", "fusion-penalty"),

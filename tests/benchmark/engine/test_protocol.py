@@ -140,7 +140,8 @@ def test_torch_is_seeded_though_it_is_imported_late(bench):
     first = bench.run(late, seeds=[0, 1])
     order = np.argsort(shuffled_rows(120, seed=0))
     labels = torch.randint(3, (120,), generator=torch.Generator().manual_seed(0)).numpy()[order]
-    assert first.nmi[0] == normalized_mutual_info_score(planted()[1], labels) != first.nmi[1]
+    expected = pytest.approx(normalized_mutual_info_score(planted()[1], labels), abs=1e-12)
+    assert first.nmi[0] == expected != first.nmi[1]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Each masking does what docs/maskings.md says. Seeds are fixed, so no test is flaky."""
+"""Each masking does what docs/protocol.md says. Seeds are fixed, so no test is flaky."""
 
 import doctest
 from pathlib import Path
@@ -112,6 +112,6 @@ def test_bad_parameters_are_named(masking, params, views):
 
 
 def test_the_worked_examples_in_the_docs():
-    page = Path(__file__).parents[3] / "docs/maskings.md"
+    page = Path(__file__).parents[3] / "docs/protocol.md"
     result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert result.attempted >= 6 and not result.failed
