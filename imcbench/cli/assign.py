@@ -43,9 +43,7 @@ def execute(args: Namespace) -> int:
     for cluster, size in table.groupby("cluster").size().items():
         print(f"Cluster {cluster}: {size:,} samples")
     if of_all:
-        print(
-            f"Like no cluster: {len(table) - len(placed):,} samples. The column `reason` says why."
-        )
+        print(f"No cluster: {len(table) - len(placed):,} samples. The column `reason` says why.")
     if not model.scales:
         print(_OLD_MODEL)
     print(f"\nWrote {args.out}.{spreadsheet_advice(args.out, table['id'])}")

@@ -32,6 +32,7 @@ Fitted = dict[str, Any]
 
 _EVERY_VIEW = ""
 _VERY_WIDE, _KEPT = 5000, 2000  # under `auto`, a view of more features keeps so many
+_MAX_LOGARITHM = 50
 _IN_WORDS = {
     COUNTS: "raw counts, so each sample was scaled to the median total, and log(1 + x) was taken",
     INTENSITIES: "unlogged intensities, so they were logged, less each sample's median offset",
@@ -233,8 +234,27 @@ def _repeat(view: str, matrix: Any, names: Sequence[str] | None, fitted: Fitted)
     in_order = np.array_equal(columns, np.arange(matrix.shape[1]))
     values = counts.Counts(view, matrix if in_order else matrix[:, columns])
     totals = values.totals()
+    if steps:
+        raw = COUNTS in steps or (by_kind and learnt["typical"].max() > 2 * _MAX_LOGARITHM)
+        _check_not_transformed(values, totals, raw)
     values.apply(steps, {**learnt, "floor": floor})
     return Transformed(values.dense(kept), fitted, totals, [inputs[c] for c in kept])
+
+
+def _check_not_transformed(values: counts.Counts, totals: Array, raw: bool) -> None:
+    """`raw` says that the fitted values were whole numbers, or too large for logarithms."""
+    stored, top = values.stored, values.stored.max(initial=0)
+    are_shares = top <= 1 or np.allclose(totals[totals > 0], 100, rtol=0.02)
+    if (lowest := stored.min(initial=0)) < 0:
+        sign = f"they go down to {lowest:.3g}, where none was negative"
+    elif raw and top < _MAX_LOGARITHM and (stored % 1).any() and not are_shares:
+        sign = f"they have decimals and reach only {top:.3g}, where raw amounts were clustered"
+    else:
+        return
+    raise InputError(
+        f"View {values.view!r} is on another scale. Its values seem to be transformed already: "
+        f"{sign}. Give them as they were before any transform."
+    )
 
 
 def _numbered(names: Sequence[str]) -> list[tuple[str, int]]:

@@ -165,3 +165,38 @@ def test_one_sample_or_one_cluster_is_not_taken_for_another_scale(cohort):
     for part in [*np.eye(150, dtype=bool)[:10], np.arange(150) < 6, labels == 0, labels == 2]:
         model.predict({"a": a[part], "b": b[part]})
     assert model.predict({"a": a, "b": b}).cluster.isna().mean() <= 0.03
+
+
+def counted(kind):
+    """A model of raw values with uneven totals, and new samples with their clusters."""
+    rng, labels = np.random.default_rng(0), np.arange(180) % 3
+    logs = (
+        rng.normal(4, 1.5, 80) + rng.normal(0, 0.8, (3, 80))[labels] + rng.normal(0, 0.4, (180, 1))
+    )
+    view = rng.poisson(np.exp(logs)) if kind == "counts" else 1e4 * rng.lognormal(logs, 0.3)
+    result = imcbench.cluster({"raw": view[:120]}, 3, **QUICK)
+    assert result.data.transforms["raw"]["steps"] == [kind]
+    return result.model, 1.0 * view[120:], result.labels[:60]
+
+
+@pytest.mark.parametrize("kind", ["counts", "intensities"])
+def test_raw_values_may_be_in_any_unit_but_not_logged_or_nearly_empty(kind):
+    model, view, labels = counted(kind)
+    for scaled in view * 50, view / view.sum(axis=1, keepdims=True):
+        assert (model.predict({"raw": scaled}).cluster == labels).sum() >= 58
+    for logged in np.log2(1 + view), np.log(1 + view[:1]), np.log(1 + view) - 5:
+        with pytest.raises(imcbench.InputError, match="View 'raw' is on another scale"):
+            model.predict({"raw": logged})
+    view[0] //= 500
+    placed = model.predict({"raw": view})
+    assert pd.isna(placed.cluster[0]) and placed.reason[0] == "almost no signal in raw"
+
+
+def test_a_group_that_is_only_a_little_unusual_is_not_placed_surely():
+    views, labels = planted(900, [30], n_clusters=2, separation=10)
+    model = learnt(rows(views, slice(300)), labels[:300])[0]
+    assert model.predict(rows(views, slice(300, None))).confidence.median() > 0.99
+    shifted = views[0][300:] + np.random.default_rng(0).choice([-0.75, 0.75], 30)
+    with pytest.warns(UserWarning, match="may be of another group"):
+        placed = model.predict([shifted])
+    assert placed.cluster.notna().mean() > 0.5 and placed.confidence.median() < 0.5

@@ -23,12 +23,14 @@ class Judgement:
     Attributes:
         probabilities: samples × clusters.
         evidence: samples × views × clusters, before calibration.
-        unlike: whether the sample is like no cluster.
+        strangeness: how far it lies from the cluster that it is most like.
+        unlike: whether that is too far.
         unusual: samples × views: whether it is unusual in that view alone.
     """
 
     probabilities: Array
     evidence: Array
+    strangeness: Array
     unlike: Array
     unusual: Array
 
@@ -68,12 +70,13 @@ class Judge:
 
     def _judgement(self, measures: Sequence[Measures]) -> Judgement:
         evidence, shares, distances = _stacked(measures)
-        unlike, unusual = np.zeros(len(shares), bool), np.zeros(shares.shape, bool)
+        strangeness, unusual, limit = np.zeros(len(shares)), np.zeros(shares.shape, bool), np.inf
         if self.likeness:
-            unlike = self.likeness.unlike(distances, shares)
-            unusual = self.likeness.unusual(distances, shares)
+            strangeness = self.likeness.strangeness(distances, shares)
+            unusual, limit = self.likeness.unusual(distances, shares), float(self.likeness.limit)
         probabilities = self.calibration.probabilities(evidence, shares)
-        return Judgement(probabilities, evidence.swapaxes(0, 1).astype(np.float32), unlike, unusual)
+        evidence = evidence.swapaxes(0, 1).astype(np.float32)
+        return Judgement(probabilities, evidence, strangeness, strangeness > limit, unusual)
 
 
 def without_lone(view: Array, labels: Array) -> Array:

@@ -1,17 +1,22 @@
 """Whether a sample is like any cluster, judged by how far the cohort's samples lie from theirs."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import bdtrc
 
 from imcbench.data.views import Array
 
-_LEFT_OUT, _MOST_LEFT_OUT = 0.015, 0.03  # of the cohort; the latter if so many are wild
+_LEFT_OUT, _MOST_LEFT_OUT = 0.02, 0.03  # of proper samples: the aim, and what is seldom passed
 _WILD = 6  # spreads above the median
 _MIN_SPREAD = 0.05  # of a distance's logarithm
 _ALONE = 1.5  # by so much one view must be stranger than all together, to count alone
 _UNUSUAL = 2  # spreads, from which a view is named in a reason
+_TAILS = np.array([0.9, 0.7, 0.5, 0.3, 0.15, 0.05])
+_STRANGE = 4  # of these: if most new samples are in that tail, they are too many
+_BY_CHANCE = 1e-4
 _MIN_SAMPLES = 10  # with a view, for it to be judged
 
 
@@ -24,12 +29,14 @@ class Likeness:
         factors: views × kinds. They make the deviations from `usual` add up to a standard score.
         correlations: views × views, of those scores.
         limit: of the strangeness.
+        marks: the strangeness that each of `_TAILS` of the cohort exceeds.
     """
 
     usual: Array
     factors: Array
     correlations: Array
     limit: Array
+    marks: Array
 
     @classmethod
     def learn(cls, distances: Array, shares: Array, labels: Array) -> Self:
@@ -41,17 +48,35 @@ class Likeness:
             if has.sum() >= _MIN_SAMPLES:
                 own = distances[view, samples, labels][has]
                 usual[view], factors[view] = _norms(own, labels[has], n_clusters)
-        learnt = cls(usual, factors, np.eye(n_views), np.array(0))
+        learnt = cls(usual, factors, np.eye(n_views), np.array(0), _TAILS)
         scores = learnt._scores(distances, shares)[:, samples, labels].clip(-3, 3)
         pairs = 1.0 * (shares.T > 0) @ (shares > 0)
         correlations = (scores @ scores.T / pairs.clip(_MIN_SAMPLES)).clip(0, 1)
         np.fill_diagonal(correlations, 1)
         learnt = replace(learnt, correlations=correlations)
-        return replace(learnt, limit=np.array(_limit(learnt._strangeness(distances, shares))))
+        strangeness = learnt.strangeness(distances, shares)
+        marks = np.quantile(strangeness, 1 - _TAILS)
+        return replace(learnt, limit=np.array(_limit(strangeness)), marks=marks)
 
-    def unlike(self, distances: Array, shares: Array) -> Array:
-        """Per sample, whether it is like no cluster."""
-        return self._strangeness(distances, shares) > self.limit
+    def belonging(self, strangeness: Array) -> Array:
+        """For new samples under the limit, the chance that each belongs to any cluster.
+
+        It is 1, unless far too many of them are strange: a group that the cohort lacks may lie
+        mostly under the limit. Then it is the share of samples as strange that the cohort explains.
+        """
+        n, n_strange = len(strangeness), (strangeness > self.marks[_STRANGE]).sum()
+        if 2 * n_strange <= n or bdtrc(n_strange - 1, n, _TAILS[_STRANGE]) > _BY_CHANCE:
+            return np.ones(n)
+        warnings.warn(
+            f"{n_strange:,} of the {n:,} samples that were placed are less like their cluster than "
+            f"{1 - _TAILS[_STRANGE]:.0%} of the clustered ones. They may be of another group, or "
+            "measured in another way, so their confidence is lowered.",
+            stacklevel=1,
+        )
+        as_strange = 1 - np.searchsorted(np.sort(strangeness), strangeness) / n
+        explained = np.interp(strangeness, self.marks, _TAILS) / as_strange
+        order = np.argsort(strangeness)
+        return np.minimum.accumulate(explained[order].clip(max=1))[np.argsort(order)]
 
     def unusual(self, distances: Array, shares: Array) -> Array:
         """Samples × views: whether the view alone is unusual for every cluster."""
@@ -62,7 +87,7 @@ class Likeness:
         scores = ((distances - self.usual[:, None]) * self.factors[:, None, None]).sum(axis=3)
         return scores * np.sqrt(shares.T)[:, :, None]
 
-    def _strangeness(self, distances: Array, shares: Array) -> Array:
+    def strangeness(self, distances: Array, shares: Array) -> Array:
         """Of the cluster that a sample is most like, in all of its views at once."""
         scores, has = self._scores(distances, shares), shares > 0
         variances = (has @ self.correlations * has).sum(axis=1).clip(1)
@@ -84,9 +109,11 @@ def _norms(distances: Array, labels: Array, n_clusters: int) -> tuple[Array, Arr
 def _limit(strangeness: Array) -> float:
     """Few samples cannot show how far the tail reaches, so a normal tail is the least."""
     n, median, spread = len(strangeness), np.median(strangeness), _spread(strangeness).clip(1)
-    wild = min((strangeness > median + _WILD * spread).sum(), int(_MOST_LEFT_OUT * n))
-    seen = np.sort(strangeness)[-max(int(_LEFT_OUT * n), wild + 1)]
-    return max(seen, max(median, 0) + spread * (2.1 + 4 / n**0.5))
+    most = _MOST_LEFT_OUT * n
+    beyond = int(min(_LEFT_OUT * n, most - 1.5 * most**0.5))
+    wild = min((strangeness > median + _WILD * spread).sum(), int(most))
+    seen = np.sort(strangeness)[-max(beyond, wild + 1)]
+    return max(seen, max(median, 0) + spread * (2 + 4 / n**0.5))
 
 
 def _spread(values: Array) -> Array:

@@ -12,12 +12,14 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 
+from imcbench.clustering.placing.depths import Depths
 from imcbench.clustering.placing.exceptions import Exceptions
 from imcbench.clustering.placing.judge import Judge, Judgement, without_lone
+from imcbench.clustering.placing.matching import Layout
 from imcbench.clustering.placing.new_samples import Reader
 from imcbench.clustering.placing.scales import Scale, check_scales
 from imcbench.data.container import MultiViewData
-from imcbench.data.views import Array, Views
+from imcbench.data.views import Array, Views, presence
 from imcbench.files import write_atomically
 from imcbench.loading.source import Source, ids_of
 
@@ -33,12 +35,14 @@ class Model:
         reader: the clustered views and features, with their reading options and transforms.
         judge: the classifiers on each view's principal components, and their calibration.
         scales: each view's usual values. Empty if the model is from before version 0.3.
+        depths: the totals under which a sample has almost no reads.
         exceptions: short checksums of the cohort's samples that `judge` would move.
     """
 
     reader: Reader
     judge: Judge
     scales: list[Scale]
+    depths: Depths
     exceptions: Exceptions
 
     def predict(
@@ -66,16 +70,28 @@ class Model:
             that is like no cluster has only its `id` and a `reason`.
         """
         data, layout = self.reader.read(source, covariates, **options), self.reader.layout
-        judgement, own = self.judge(data.views), self.exceptions.clusters_of(data.views)
-        labels = np.where(own >= 0, own, _clusters(judgement))
-        unlike = labels < 0
+        shallow = self.depths.too_low(data)
+        views = [
+            np.where(low[:, None], np.nan, view) if low.any() else view
+            for low, view in zip(shallow.T, data.views, strict=True)
+        ]
+        judgement, own = self.judge(views), self.exceptions.clusters_of(views)
+        labels, empty = np.where(own >= 0, own, _clusters(judgement)), ~presence(views).any(axis=1)
         if self.scales and not same_units:
-            check_scales(self.scales, layout, data.views, unlike, self._unlike)
+            check_scales(self.scales, layout, views, labels < 0, self._unlike)
+        unplaced, chances = (labels < 0) | empty, judgement.probabilities
+        if self.judge.likeness:
+            belonging = self.judge.likeness.belonging(judgement.strangeness[~unplaced])
+            chances[~unplaced] *= belonging[:, None]
         table = pd.DataFrame({"id": ids_of(data), "cluster": pd.array(labels, "Int64")})
-        table = table.assign(**choices(judgement.probabilities, labels.clip(0)), reason="")
-        table.loc[unlike, ["cluster", "confidence", "second_choice"]] = None
-        reasons = [_reason([*compress(layout.view_names, v)]) for v in judgement.unusual[unlike]]
-        table.loc[unlike, "reason"] = reasons
+        table = table.assign(**choices(chances, labels.clip(0)), reason="")
+        table.loc[unplaced, ["cluster", "confidence", "second_choice"]] = None
+        table.loc[unplaced, "reason"] = [
+            f"almost no signal in {_named(layout, shallow[row])}"
+            if empty[row]
+            else f"like no cluster: unusual in {_named(layout, judgement.unusual[row])}"
+            for row in np.flatnonzero(unplaced)
+        ]
         return table
 
     def _unlike(self, views: Views) -> Array:
@@ -86,6 +102,7 @@ class Model:
         parts = {
             "calibration": self.judge.calibration,
             "likeness": self.judge.likeness,
+            "depths": self.depths,
             "exceptions": self.exceptions,
             **{f"classifier{view}": own for view, own in enumerate(self.judge.classifiers)},
             **{f"scale{view}": own for view, own in enumerate(self.scales)},
@@ -108,6 +125,7 @@ def learn_model(
         reader=Reader.of(data, options),
         judge=judge,
         scales=[Scale.learn(without_lone(view, labels), labels) for view in data.views],
+        depths=Depths.learn(data),
         exceptions=Exceptions.learn(data.views, labels, _clusters(judge(data.views))),
     )
     return model, held_out
@@ -128,9 +146,8 @@ def _clusters(judgement: Judgement) -> Array:
     return np.where(judgement.unlike, -1, judgement.probabilities.argmax(axis=1))
 
 
-def _reason(unusual_views: list[str]) -> str:
-    where = ", ".join(unusual_views) or "its views taken together"
-    return f"like no cluster: unusual in {where}"
+def _named(layout: Layout, views: Array) -> str:
+    return ", ".join(compress(layout.view_names, views)) or "its views taken together"
 
 
 def arrays_of(parts: Mapping[str, Any], folder: str = "") -> dict[str, Array]:

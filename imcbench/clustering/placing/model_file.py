@@ -11,6 +11,7 @@ import numpy as np
 
 from imcbench.clustering.placing.calibration import Calibration
 from imcbench.clustering.placing.classifier import ViewClassifier
+from imcbench.clustering.placing.depths import Depths
 from imcbench.clustering.placing.exceptions import Exceptions
 from imcbench.clustering.placing.judge import Judge
 from imcbench.clustering.placing.likeness import Likeness
@@ -20,6 +21,7 @@ from imcbench.clustering.placing.model import DESCRIPTION, FORMAT, Model, arrays
 from imcbench.clustering.placing.new_samples import Reader
 from imcbench.clustering.placing.reduction import Reduction
 from imcbench.clustering.placing.scales import Scale
+from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.loading.read_options import ReadOptions
@@ -69,6 +71,7 @@ def _model(description: dict[str, Any], archive: ZipFile) -> Model:
             _record(Likeness, "likeness", arrays) if has_checks else None,
         ),
         scales=[_record(Scale, f"scale{view}", arrays) for view in views if has_checks],
+        depths=_record(Depths, "depths", arrays),
         exceptions=_record(Exceptions, "exceptions", arrays),
     )
     _check(model)
@@ -96,6 +99,7 @@ def _from_format_1(old: dict[str, Array], temperature: float, views: range) -> d
     n_clusters, ones = len(old["sizes"]), np.ones(len(views))
     parts: dict[str, Any] = {
         "calibration": Calibration(ones / temperature, ones, np.array(0), old["sizes"]),
+        "depths": Depths(0 * ones, 0 * ones),
         "exceptions": Exceptions(np.empty(0, int), np.empty(0, int), np.array(1)),
     }
     for view in views:
@@ -121,6 +125,7 @@ def _check(model: Model) -> None:
     views = [np.ones((1, width)) for width in layout.view_dims]
     n_clusters = model.judge(views).probabilities.shape[1]
     model.exceptions.clusters_of(views)
+    model.depths.too_low(MultiViewData(views))
     for scale, view in zip(model.scales, views, strict=False):
         scale.view_fault(view, mostly_unlike=True)
         scale.feature_faults(view, mostly_unlike=True)

@@ -124,7 +124,12 @@ class Reader:
     def _arranged(self, data: MultiViewData) -> MultiViewData:
         names = [self.layout.view_names[place] for place in self.layout.places(data)]
         data = apply_fitted(replace(data, view_names=names), self.transforms)
-        return MultiViewData(self.layout.arrange(data), ids=data.ids)
+        return MultiViewData(
+            self.layout.arrange(data),
+            ids=data.ids,
+            view_names=self.layout.view_names,
+            sample_totals=data.sample_totals,
+        )
 
     def _numbered(self, views: Sequence[Any]) -> dict[str, Any]:
         """Only frames, whose features have names, may be fewer than the clustered views."""

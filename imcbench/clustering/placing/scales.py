@@ -71,23 +71,24 @@ class Scale:
         size = f"its values are about {_times(factor)} those that were clustered"
         if excess >= _GROSS_FACTOR and (factor < 1 or len(view) < _FEW):
             return size
-        if excess < _MIN_VIEW_FACTOR and not mostly_unlike:
+        resized = excess >= _MIN_VIEW_FACTOR
+        if not (resized or mostly_unlike):
             return ""
         judged = (self.spreads_within > 0) & (_counts(view) > 0)
         shifts = (_medians(view)[judged] - self.means[judged]) / self.spreads[judged]
         moved = max((shifts > 1).sum(), (shifts < -1).sum())
         judged &= _counts(view) >= _FEW
-        spread = self._spread_factor(view, judged) if judged.any() else 1
+        spread = self._spread_factor(view, judged, resized) if judged.any() else 1
         if moved >= max(_MOVED_SHARE * len(shifts), _MIN_MOVED):
             way = "higher" if np.median(shifts) > 0 else "lower"
             how = f"nearly all its features are {way} than in the clustered samples"
         elif self._lost_its_negatives(view):
             how = f"it has no negative value, where {self.negative:.0%} were negative"
         elif spread != 1:
-            how = f"its values spread about {_times(spread)} as widely as those that were clustered"
+            how = f"the spread of its values is about {_times(spread)} what it was"
         else:
             return ""
-        return size if excess >= _MIN_VIEW_FACTOR else how
+        return size if resized else how
 
     def feature_faults(self, view: Array, mostly_unlike: bool) -> dict[int, str]:
         """The features that seem to be in other units, and why."""
@@ -96,9 +97,10 @@ class Scale:
         spread_follows = np.where(
             factors > 1, spreads > self.spreads_within, spreads < self.spreads
         )
+        least = _MIN_FEATURE_FACTOR if mostly_unlike else _GROSS_FACTOR
         scaled = np.where(
             counts >= _FEW,
-            (excesses >= _MIN_FEATURE_FACTOR) & spread_follows,
+            (excesses >= least) & spread_follows,
             (excesses >= _GROSS_FACTOR) & mostly_unlike,
         )
         others = _counts(np.where((view == 0) | (view == 1), np.nan, view))
@@ -127,14 +129,15 @@ class Scale:
         telling = (_counts(view) > 0).sum() * self.negative >= _MIN_MOVED or wider
         return bool(telling and self.negative > 0.1 and not (view < 0).any())
 
-    def _spread_factor(self, view: Array, judged: Array) -> float:
+    def _spread_factor(self, view: Array, judged: Array, resized: bool) -> float:
         """1, unless the values spread far more than the cohort's, or far less than a cluster's."""
         spreads, usual = moments(view)[1][judged], self.spreads[judged]
         wider = np.median(spreads / usual)
         narrower = np.linalg.norm(spreads / usual)
         if wider > _SPREAD_FACTOR:
             return float(wider)
-        if narrower * _SPREAD_FACTOR < np.linalg.norm(self.spreads_within[judged] / usual):
+        factor = _SPREAD_FACTOR if resized else _GROSS_FACTOR  # another group may be a tight one
+        if narrower * factor < np.linalg.norm(self.spreads_within[judged] / usual):
             return float(narrower / len(usual) ** 0.5)
         return 1
 

@@ -81,10 +81,15 @@ def without_wild(data: MultiViewData, kept: Collection[str]) -> tuple[MultiViewD
 
 def nearly_empty(totals: Array) -> Array:
     """Whether each total is far below the others. NaN is not, and neither is any signed total."""
+    return (totals >= 0) & (totals < least_total(totals))
+
+
+def least_total(totals: Array) -> float:
+    """Under which a sample is nearly empty. 0 if these totals cannot tell."""
     logs = np.log(totals[totals > 0])
     if len(logs) < _MIN_SAMPLES or (totals < 0).any():
-        return np.zeros(len(totals), bool)
-    return totals < np.exp(np.median(logs) - max(-np.log(_SHALLOW), _UNUSUAL * _spread(logs)))
+        return 0
+    return np.exp(np.median(logs) - max(-np.log(_SHALLOW), _UNUSUAL * _spread(logs)))
 
 
 def far_out(view: Array, among: Array) -> Array:
