@@ -8,9 +8,13 @@ import pandas as pd
 import pytest
 
 import imcbench
+from imcbench.clustering.evidence.separation import separation
 from imcbench.clustering.placing import judge
 from imcbench.clustering.placing.model import learn_model
+from imcbench.clustering.placing.reduction import points_of
 from planted import planted
+
+QUICK = {"method": "mean-kmeans", "subsamples": 0}
 
 
 def learnt(views, labels):
@@ -78,6 +82,13 @@ def test_new_samples_on_rings_are_placed_and_those_outside_them_are_not():
     assert model.predict(outside, same_units=True).cluster.isna().mean() > 0.9
 
 
+def test_a_valley_is_found_between_rings_and_not_in_a_disc_cut_into_rings():
+    views, labels = rings(240, 0)
+    assert separation(points_of(views), labels) > 5
+    disc = np.random.default_rng(0).normal(size=(600, 2))
+    assert separation(points_of([disc]), 1 * (np.linalg.norm(disc, axis=1) > 1.2)) < 0
+
+
 def test_the_cohorts_own_samples_keep_their_clusters_in_any_order(monkeypatch):
     monkeypatch.setattr(judge, "MAX_SAMPLES", 200)  # as large data is learnt from in part
     monkeypatch.setattr(judge, "_BLOCK", 70)
@@ -131,7 +142,6 @@ def measured(width, level):
     return old.model, *(view[150:].reset_index(drop=True) for view in views), labels[150:]
 
 
-QUICK = {"method": "mean-kmeans", "subsamples": 0}
 CHANGES = {
     "larger": lambda view: view * 1000,
     "smaller": lambda view: view / 10,

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import single
 
-from imcbench.clustering.placing.discriminant import Discriminant, held_out_evidence
+from imcbench.clustering.placing.discriminant import held_out_evidence
 from imcbench.clustering.placing.reduction import Points
 from imcbench.data.views import Array
 
@@ -32,8 +32,8 @@ def valleys(points: Points, labels: Array) -> Array:
     n_clusters = int(labels.max()) + 1
     if n_clusters == 1:
         return np.empty(0)
-    evidence = held_out_evidence(points, labels).sum(axis=0)
-    distances = Discriminant.learn(points, labels, n_clusters).distances()
+    by_view, distances = held_out_evidence(points, labels)
+    evidence = by_view.sum(axis=0)
     members = [np.flatnonzero(labels == cluster) for cluster in range(n_clusters)]
 
     def depth(a: int, b: int) -> float:

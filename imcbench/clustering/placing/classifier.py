@@ -5,16 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from imcbench.clustering.placing.calibration import best_weight, losses
+from imcbench.clustering.placing.folds import Fold, best_halvings, held_out_rows
 from imcbench.clustering.placing.mixture import Mixture, halved, whole
 from imcbench.clustering.placing.reduction import Reduction
-from imcbench.data.views import Array
-
-FOLDS = 5
-_HALVINGS = (2, 3, 4, 5, 6)  # of each cluster, that are tried
-_MIN_LEAD = 2  # of more pieces over one, in standard errors
-_GOOD_ENOUGH = 0.02  # a mean loss under which no more pieces are tried
-N_DISTANCES = 4
+from imcbench.data.views import Array, presence
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,67 +71,23 @@ def learn_view(view: Array, labels: Array, n_clusters: int) -> tuple[ViewClassif
 
     The components are learnt anew each time, since samples lie closer to their own components.
     """
-    has = np.flatnonzero(~np.isnan(view).all(axis=1))
-    reduction = Reduction.learn(view)
-    folds = [
-        (has[held], _Lesson(view[has[~held]], labels[has[~held]], n_clusters, bool(reduction.root)))
-        for held in folds_of(labels[has]) == np.arange(FOLDS)[:, None]
-    ]
-    halvings = _best_halvings(view, labels, n_clusters, folds)
+    has = np.flatnonzero(presence([view])[:, 0])
     shape = len(view), n_clusters
-    measures = Measures(
-        np.zeros(shape), np.zeros(len(view)), np.zeros((*shape, N_DISTANCES), np.float32)
-    )
-    for rows, lesson in folds:
-        for name, values in vars(lesson.classifier(halvings).measure(view[rows])).items():
-            getattr(measures, name)[rows] = values
-    points = reduction(view[has])
-    pieces = halved(points, whole(labels[has], n_clusters), halvings)
+    measures = Measures(np.zeros(shape), np.zeros(len(view)), np.zeros((*shape, 4), np.float32))
+    view, labels = view[has], labels[has]
+    reduction, held = Reduction.learn(view), held_out_rows(labels)
+    reductions = [Reduction.learn(view[~rows], bool(reduction.root)) for rows in held]
+    folds = [
+        Fold(r(view), labels, rows, n_clusters) for r, rows in zip(reductions, held, strict=True)
+    ]
+    halvings = best_halvings(folds, labels)
+    for own, fold in zip(reductions, folds, strict=True):
+        measured = ViewClassifier.of(own, fold.mixture(halvings)).measure(view[fold.held])
+        for name, values in vars(measured).items():
+            getattr(measures, name)[has[fold.held]] = values
+    points = reduction(view)
+    pieces = halved(points, whole(labels, n_clusters), halvings)
     return ViewClassifier.of(reduction, Mixture.learn(points, pieces)), measures
-
-
-def folds_of(labels: Array) -> Array:
-    """Each sample's fold. Each cluster is spread evenly over them."""
-    order = np.random.default_rng(0).permutation(len(labels))
-    folds = np.empty(len(labels), int)
-    folds[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % FOLDS
-    return folds
-
-
-class _Lesson:
-    """The samples that one fold learns from."""
-
-    def __init__(self, view: Array, labels: Array, n_clusters: int, root: bool) -> None:
-        self.reduction = Reduction.learn(view, root)
-        self.points = self.reduction(view)
-        self.pieces = [whole(labels, n_clusters)]
-
-    def classifier(self, halvings: int) -> ViewClassifier:
-        while len(self.pieces) <= halvings:
-            self.pieces.append(halved(self.points, self.pieces[-1]))
-        return ViewClassifier.of(self.reduction, Mixture.learn(self.points, self.pieces[halvings]))
-
-
-def _best_halvings(
-    view: Array, labels: Array, n_clusters: int, folds: list[tuple[Array, _Lesson]]
-) -> int:
-    """How often to halve the clusters: not at all, unless that clearly predicts them better."""
-    targets = np.eye(n_clusters)[np.concatenate([labels[rows] for rows, _ in folds])]
-    points = [lesson.reduction(view[rows]) for rows, lesson in folds]
-
-    def held_out_losses(halvings: int) -> Array:
-        mixtures = (lesson.classifier(halvings).mixture for _, lesson in folds)
-        evidence = np.vstack([m.evidence(own) for m, own in zip(mixtures, points, strict=True)])
-        return losses(best_weight(evidence, targets) * evidence, targets)
-
-    tried, best = {0: held_out_losses(0)}, 0
-    for halvings in _HALVINGS:
-        if tried[best].sum() <= _GOOD_ENOUGH * len(targets) or halvings > max(best + 1, 3):
-            break
-        tried[halvings] = held_out_losses(halvings)
-        best = min(tried, key=lambda key: tried[key].sum())
-    leads = tried[0] - tried[best]
-    return best if best and leads.sum() > _MIN_LEAD * leads.std() * len(leads) ** 0.5 else 0
 
 
 def _squared_distances(points: Array, means: Array) -> Array:

@@ -48,8 +48,7 @@ class Exceptions:
 
 def _digests(views: Views) -> Array:
     """A number per sample. Single precision hides the last digits, which transforms may change."""
-    hashes = [blake2b(digest_size=8) for _ in views[0]]
-    for view in views:
-        for own, row in zip(hashes, view, strict=True):
-            own.update((np.where(np.isnan(row), np.inf, row).astype("<f4") + 0).tobytes())
-    return np.frombuffer(b"".join(own.digest() for own in hashes), "<i8")
+    values = np.hstack(views, dtype="<f4") + 0  # which makes 0 of -0
+    values[np.isnan(values)] = np.inf  # NaN has many forms
+    digests = (blake2b(row.tobytes(), digest_size=8).digest() for row in values)
+    return np.frombuffer(b"".join(digests), "<i8")

@@ -76,7 +76,10 @@ class Model:
             for low, view in zip(shallow.T, data.views, strict=True)
         ]
         judgement, own = self.judge(views), self.exceptions.clusters_of(views)
-        labels, empty = np.where(own >= 0, own, _clusters(judgement)), ~presence(views).any(axis=1)
+        labels, empty = (
+            np.where(own >= 0, own, _clusters(judgement)),
+            presence(views).sum(axis=1) == 0,
+        )
         if self.scales and not same_units:
             check_scales(self.scales, layout, views, labels < 0, self._unlike)
         unplaced, chances = (labels < 0) | empty, judgement.probabilities
@@ -84,15 +87,16 @@ class Model:
             belonging = self.judge.likeness.belonging(judgement.strangeness[~unplaced])
             chances[~unplaced] *= belonging[:, None]
         table = pd.DataFrame({"id": ids_of(data), "cluster": pd.array(labels, "Int64")})
-        table = table.assign(**choices(chances, labels.clip(0)), reason="")
+        table = table.assign(**choices(chances, labels.clip(0)))
         table.loc[unplaced, ["cluster", "confidence", "second_choice"]] = None
-        table.loc[unplaced, "reason"] = [
-            f"almost no signal in {_named(layout, shallow[row])}"
-            if empty[row]
-            else f"like no cluster: unusual in {_named(layout, judgement.unusual[row])}"
-            for row in np.flatnonzero(unplaced)
-        ]
-        return table
+        reasons = np.full(len(table), "", object)
+        for row in np.flatnonzero(unplaced):
+            reasons[row] = (
+                f"almost no signal in {_named(layout, shallow[row])}"
+                if empty[row]
+                else f"like no cluster: unusual in {_named(layout, judgement.unusual[row])}"
+            )
+        return table.assign(reason=reasons)
 
     def _unlike(self, views: Views) -> Array:
         return self.judge(views).unlike
