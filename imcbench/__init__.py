@@ -15,6 +15,7 @@ from imcbench.plugin.hookspecs import hookimpl
 from imcbench.plugin.records import (
     Dataset,
     Download,
+    Layout,
     Masking,
     Method,
     Metric,
@@ -62,6 +63,7 @@ __all__ = [
     "InputError",
     "Inspection",
     "Lab",
+    "Layout",
     "Masking",
     "Method",
     "Metric",

@@ -1,4 +1,4 @@
-"""The two errors that users and plugins meet."""
+"""The two errors that users and plugins meet, and the notice of what was done for them."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -10,6 +10,10 @@ class InputError(ValueError):
 
 class NotApplicable(ValueError):
     """Raised by a method or masking that cannot apply to the data. The run is `skipped`."""
+
+
+class Notice(UserWarning):
+    """Says how a doubt about the input was settled, and names the option that undoes it."""
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:

@@ -27,7 +27,8 @@ TOPICS = {
     "Errors": ["InputError", "NotApplicable"],
 }
 # The page on hooks describes these.
-RECORDS = ["Dataset", "Download", "Masking", "Method", "Metric", "Published", "Study", "Suite"]
+RECORDS = ["Dataset", "Download", "Layout", "Masking", "Method", "Metric", "Published"]
+RECORDS += ["Study", "Suite"]
 OTHERS = {
     "hookimpl": "marks a plugin's function as a hook",
     "Array": "is the type of a NumPy array",

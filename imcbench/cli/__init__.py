@@ -18,7 +18,7 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import NoReturn
 
-from imcbench.errors import InputError, unknown
+from imcbench.errors import InputError, Notice, unknown
 
 COMMANDS = ["run", "tune", "list", "report", "verify", "study", "inspect", "cluster"]
 COMMANDS += ["assign", "new-plugin", "check", "masks", "score", "submit"]
@@ -79,12 +79,16 @@ def _as_a_program() -> Iterator[None]:
         sys.path.append(folder)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            warnings.showwarning = _show_warning
             yield
     finally:
         if adds_folder:
             sys.path.remove(folder)
         signal.signal(signal.SIGTERM, previous)
+
+
+def _show_warning(message: object, category: type[Warning], *_: object, **__: object) -> None:
+    _say(f"{'note' if category is Notice else 'warning'}: {message}")
 
 
 def _say(message: str) -> None:

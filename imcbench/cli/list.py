@@ -1,4 +1,4 @@
-"""List the installed methods, datasets, maskings, metrics, suites, studies or plugins."""
+"""List the installed methods, datasets, maskings, metrics, suites, studies, layouts or plugins."""
 
 import warnings
 from argparse import ArgumentParser, Namespace

@@ -25,6 +25,7 @@ class MultiViewData:
         transforms: by view name, what its transform and its cut learnt, as plain data.
         sample_totals: for the same views, each sample's total before them; NaN without the view.
         value_kinds: by view name, "counts", "intensities" or "neither", where the file says so.
+        gap_codes: by view name, the numbers that were found to stand for a missing value.
     """
 
     views: Sequence[Array]
@@ -37,6 +38,7 @@ class MultiViewData:
     transforms: Mapping[str, dict[str, Any]] = field(default_factory=dict)
     sample_totals: Mapping[str, Array] = field(default_factory=dict)
     value_kinds: Mapping[str, str] = field(default_factory=dict)
+    gap_codes: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         views = check_views(self.views)
@@ -96,4 +98,5 @@ class MultiViewData:
             transforms={k: t for k, t in self.transforms.items() if k in selected},
             sample_totals={k: t[kept] for k, t in self.sample_totals.items() if k in selected},
             value_kinds={k: kind for k, kind in self.value_kinds.items() if k in selected},
+            gap_codes={k: codes for k, codes in self.gap_codes.items() if k in selected},
         )

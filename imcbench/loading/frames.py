@@ -11,9 +11,9 @@ from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.loading.readers.ids import (
-    check_matches,
     check_unique,
     counts_rows,
+    joined,
     sample_order,
     spread,
 )
@@ -31,6 +31,7 @@ def join(views: Mapping[Any, Any] | Sequence[Any]) -> MultiViewData:
     else:
         raise InputError("views must be a list or a dict of arrays, each samples × features.")
     frames = {name: view for name, view in named.items() if isinstance(view, pd.DataFrame)}
+    frames = _spelt_alike(frames) if len(frames) == len(named) else frames
     ids = _ids(frames, len(named))
     for name, frame in frames.items():
         named[name] = _numbers(name, frame, ids)
@@ -40,6 +41,19 @@ def join(views: Mapping[Any, Any] | Sequence[Any]) -> MultiViewData:
         view_names=list(named),
         feature_names=[feature_names(frames.get(name)) for name in named],
     )
+
+
+def _spelt_alike(frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """The frames with one spelling for each ID, if all have IDs and these differ."""
+    keyed = {f"View {name!r}": _texts(frame.index).tolist() for name, frame in frames.items()}
+    is_joined = len(set(map(tuple, keyed.values()))) > 1
+    if not is_joined or any(counts_rows(frame.index) for frame in frames.values()):
+        return frames
+    for source, names in keyed.items():
+        check_unique(names, source)
+    advice = "Spell the IDs alike, or pair rows by reset_index(drop=True)."
+    spelt = joined(keyed, advice=advice).values()
+    return {name: frames[name].set_axis(ids) for name, ids in zip(frames, spelt, strict=True)}
 
 
 def _ids(frames: dict[str, pd.DataFrame], n_views: int) -> pd.Index | None:
@@ -61,11 +75,7 @@ def _ids(frames: dict[str, pd.DataFrame], n_views: int) -> pd.Index | None:
             f"The indexes of {' and '.join(own)} differ, and another view has no IDs to join on. "
             "Give every view an index, or put all rows in one order."
         )
-    keyed = {f"View {name!r}": index.tolist() for name, index in own.items()}
-    for source, names in keyed.items():
-        check_unique(names, source)
-    check_matches(keyed, "Spell the IDs alike, or pair rows by reset_index(drop=True).")
-    return pd.Index(sample_order(keyed.values()))
+    return pd.Index(sample_order([index.tolist() for index in own.values()]))
 
 
 def _numbers(name: str, frame: pd.DataFrame, ids: pd.Index | None) -> Array:

@@ -6,7 +6,9 @@ They stand outside `readers`, so that `--help` does not wait for pandas and scip
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields
-from functools import partial
+from fnmatch import fnmatchcase
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Self
 
 from imcbench.errors import InputError, unknown
@@ -35,7 +37,9 @@ class ReadOptions:
     """The keyword arguments of `read`. What is left empty is inferred from the file."""
 
     views: Sequence[str] = _option("A,B", "use only these views", ())
-    na_values: Sequence[str] = _option("CODE,…", "more codes for a missing value, such as -99", ())
+    layout: Sequence[str] = _for_tables("[VIEW=]NAME", "a known layout, or none", ())
+    na_values: Sequence[str] = _option("CODE,…", "more codes for a missing value, such as 88", ())
+    keep: Sequence[str] = _option("NAME,…", "take as data a column, row or code, such as -999", ())
     categorical: Sequence[str] = _for_tables("COLUMN,…", "columns of categories, such as 'q*'", ())
     drop: Sequence[str] = _for_tables("COLUMN,…", "columns to leave out, such as remarks", ())
     columns: Sequence[str] = _for_tables("VIEW=COLUMN,…", "a view of a wide table; repeatable", ())
@@ -49,7 +53,9 @@ class ReadOptions:
     id_pattern: str = _option(
         "REGEX", "match IDs by this part, such as '^.{12}'", formats=[TABLES, ANNOTATED]
     )
-    layer: Sequence[str] = _option("[VIEW=]NAME", "a layer in place of X", (), formats=[ANNOTATED])
+    layer: Sequence[str] = _option(
+        "[VIEW=]NAME", "a layer in place of X, or another quantity", (), formats=[ANNOTATED, TABLES]
+    )
     indicator: str = _for_arrays("NAME", "the variable that is 1 where a view is observed, or none")
     samples_in: str = _option("rows|columns", "which way the samples run", choices=_DIRECTIONS)
     header_row: str = _for_tables("N", "the row of column names, counted from 1, or none")
@@ -63,15 +69,32 @@ class ReadOptions:
     top_features: Sequence[str] = _option("[VIEW=]N", "keep the N most variable features", ())
     # The options that come from a model. They may name what new files lack.
     inherited: Sequence[str] = ()
+    # From a model too: each view's feature names, or else its width. They settle doubts.
+    known: Mapping[str, Sequence[str] | int] = field(default_factory=dict)
+    # The file of covariates, which is no view even if it lies among them.
+    covariates_file: Path | None = None
 
     @classmethod
-    def parse(cls, inherited: Sequence[str] = (), **given: Any) -> Self:
+    def parse(cls, **given: Any) -> Self:
         """Checked options from Python values, flags or `--param`. A list may be one text."""
         known = {option.name: option for option in OPTIONS}
+        own = {f.name: given.pop(f.name) for f in fields(cls) if not f.metadata and f.name in given}
         if misspelt := [name for name in given if name not in known]:
             raise unknown("reading option", misspelt[0], known)
         given = {k: v for k, v in given.items() if not (isinstance(v, str | list) and v in _EMPTY)}
-        return cls(inherited=inherited, **{k: _parse(known[k], v) for k, v in given.items()})
+        return cls(**own, **{k: _parse(known[k], v) for k, v in given.items()})
+
+    @cached_property
+    def known_features(self) -> set[str]:
+        return {name for view in self.known.values() if not isinstance(view, int) for name in view}
+
+    def keeps(self, name: str) -> bool:
+        """Whether `keep` names it, as it is or by a pattern, or a model has such a feature."""
+        is_named = any(name == pattern or fnmatchcase(name, pattern) for pattern in self.keep)
+        return is_named or name in self.known_features
+
+    def is_covariates(self, file: Path) -> bool:
+        return self.covariates_file is not None and file.samefile(self.covariates_file)
 
     def check_format(self, name: str) -> None:
         """Refuse an option that belongs to another file format, rather than ignore it."""

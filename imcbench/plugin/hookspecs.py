@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from imcbench.plugin.records import Dataset, Masking, Method, Metric, Study, Suite
+from imcbench.plugin.records import Dataset, Layout, Masking, Method, Metric, Study, Suite
 
 hookspec = pluggy.HookspecMarker("imcbench")
 hookimpl = pluggy.HookimplMarker("imcbench")
@@ -43,3 +43,8 @@ def imcbench_suites() -> Iterable[Suite]:
 @hookspec
 def imcbench_studies() -> Iterable[Study]:
     """Return the experiments that `imcbench study` may name."""
+
+
+@hookspec
+def imcbench_layouts() -> Iterable[Layout]:
+    """Return the layouts of files that are recognised, and that `--layout` may name."""

@@ -1,6 +1,7 @@
 """What plugins register. A record names its code as a string, so listing imports none of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -180,3 +181,62 @@ class Suite:
     dataset_params: Mapping[str, Mapping[str, Params]] = field(default_factory=dict)
     default: bool = False
     for_tuning: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """How an instrument or archive lays out its files. Its patterns are regular expressions.
+
+    A line is matched from its start, with tabs between its cells and no quotes. The name of a file,
+    column or row is matched in full.
+
+    Attributes:
+        header: the line of column names, by which a table is recognised. Lines above are skipped.
+        marker: a line among a text file's first or last, by which it is recognised too.
+        suffixes: the endings of its text files, if they are not those of any table.
+        companions: the files beside it that hold no view.
+        comments: the lines to skip, besides those that start with `#`.
+        samples_in: which way the samples run.
+        id_column: the column that names the rows. The default is the first.
+        annotations: the columns that hold no values.
+        values: the columns of each quantity. The first quantity that a file has is read, unless
+            `--layer` names another. A group in the pattern is the sample's name. A column under
+            two headers is called by both, with a tab between them.
+        rows: the rows that hold values. The first pattern that matches any row counts.
+        flags: the columns in which an entry marks a row to leave out.
+        kind: what the values are. If it is empty, they are judged by themselves.
+        zeros: `gaps` if 0 stands for a missing value, or `unlisted` if a file omits its zeros.
+        per_sample: files with one column of values are a sample each, and one view together.
+        is_view: false for a table that is not clustered unless `--views` names it.
+        adapt: a function from an iterator over a file's lines to the fields that depend on them.
+        files, target: for what is no table, the file's name and `read(path)`. That returns
+            `{view: (matrix, ids, features)}`, where the matrix is samples × features and may be
+            sparse; or an empty dict for a file of another kind.
+    """
+
+    name: str
+    summary: str = ""
+    header: str = ""
+    marker: str = ""
+    suffixes: Sequence[str] = ()
+    companions: str = ""
+    comments: str = ""
+    samples_in: Literal["rows", "columns"] = "columns"
+    id_column: str = ""
+    annotations: str = ""
+    values: Mapping[str, str] = field(default_factory=dict)
+    rows: Sequence[str] = ()
+    flags: str = ""
+    kind: Literal["counts", "intensities", "neither", ""] = ""
+    zeros: Literal["data", "gaps", "unlisted"] = "data"
+    per_sample: bool = False
+    is_view: bool = True
+    adapt: Callable[[Iterator[str]], Params] | None = None
+    files: str = ""
+    target: str = ""
+
+    def __post_init__(self) -> None:
+        lines = [self.header, self.marker, self.comments]
+        names = [self.files, self.companions, self.id_column, self.annotations, self.flags]
+        for pattern in [*lines, *names, *self.rows, *self.values.values()]:
+            re.compile(pattern)  # so that a faulty one breaks its plugin, and not every reading

@@ -11,9 +11,9 @@ from packaging.requirements import Requirement
 
 from imcbench.errors import InputError, unknown
 from imcbench.plugin import hookspecs
-from imcbench.plugin.records import Dataset, Masking, Method, Metric, Record, Study, Suite
+from imcbench.plugin.records import Dataset, Layout, Masking, Method, Metric, Record, Study, Suite
 
-R = TypeVar("R", bound=Record | Suite)
+R = TypeVar("R", bound=Record | Suite | Layout)
 
 KINDS: dict[type, str] = {
     Method: "methods",
@@ -22,6 +22,7 @@ KINDS: dict[type, str] = {
     Metric: "metrics",
     Suite: "suites",
     Study: "studies",
+    Layout: "layouts",
 }
 
 

@@ -78,7 +78,7 @@ def test_bad_input_gets_one_line_with_its_cause(clinical, change, message):
 
 def test_unmatched_ids_and_gaps_are_counted(clinical):
     clinical.loc[IDS[20:25], ["age", "months"]] = -99
-    found = read(clinical.rename(index={name: f"x{name}" for name in IDS[:10]}), na_values=-99)
+    found = read(clinical.rename(index={name: f"q{name}" for name in IDS[:10]}), na_values=-99)
     assert "110 of the 120 samples found; 10 not found, such as '000'" in found.notes[0]
     assert "10 of its IDs are no sample" in found.notes[0] and "out 15 samples" in found.notes[1]
     missing = found.associations(LABELS).set_index("covariate").missing
@@ -263,8 +263,26 @@ def test_the_id_pattern_holds_for_the_covariates_too(clinical):
     assert found.table.age.equals(clinical.age)
 
 
-def test_two_codings_of_a_letter_are_one_category_and_two_cases_are_named(clinical):
+def test_two_codings_or_cases_of_a_word_are_one_category(clinical):
     clinical.loc[IDS[:2], "sex"] = ["fe\u0301minin", "Féminin"]
-    found = read(clinical)
-    assert set(found.table.sex) == {"féminin", "Féminin", "masculin"}
-    assert found.notes[-1] == "In 'sex', 'féminin' and 'Féminin' count as two categories"
+    with pytest.warns(match="'Féminin' is read as 'féminin'"):
+        assert set(read(clinical).table.sex) == {"féminin", "masculin"}
+
+
+@pytest.mark.parametrize("spelling", ["X{}", "{}-01A", "{}.1"])
+def test_covariates_are_joined_on_ids_that_match_one_to_one(clinical, spelling):
+    found = read(
+        clinical.rename(index=lambda name: spelling.format(f"{name}a")), [f"{n}a" for n in IDS]
+    )
+    assert found.table.age.tolist() == clinical.age.tolist()
+
+
+def test_comments_words_and_codes_are_read_as_in_a_view(clinical, tmp_path):
+    saved = clinical.astype(object)
+    saved.loc[IDS[:2], "age"], saved.loc[IDS[2], "months"] = ["[Not Available]", -999], -999
+    above = "#Patient\tAge\tSex\tMonths\tDied\n#STRING" + "\tNUMBER" * 4 + "\n#1" + "\t1" * 4 + "\n"
+    (tmp_path / "c.txt").write_text(above + saved.to_csv(sep="\t"))
+    with pytest.warns(match="-999 lies far outside"):
+        found = read(tmp_path / "c.txt")
+    np.testing.assert_array_equal(found.table.age, [np.nan, np.nan, *clinical.age[2:]])
+    assert found.follow_up.months.isna().tolist() == [name == IDS[2] for name in IDS]

@@ -109,11 +109,11 @@ def test_a_file_with_a_new_name_is_matched_by_its_features(bench, capsys, path):
 
 def test_an_answer_that_no_clustered_sample_gave_is_refused_unless_it_is_a_gap(bench):
     write("old", OLD | {"rna": OLD["rna"].assign(site=["x", "y"] * 60)})
-    write("new", NEW | {"rna": NEW["rna"].assign(site=["X"] + ["y"] * 119)})
+    write("new", NEW | {"rna": NEW["rna"].assign(site=["z"] + ["y"] * 119)})
     result = imcbench.cluster("old", 3, **QUICK, categorical="site")
-    with pytest.raises(imcbench.InputError, match="'site' of view 'rna' has the answer 'X'"):
+    with pytest.raises(imcbench.InputError, match="'site' of view 'rna' has the answer 'z'"):
         result.predict("new")
-    assert (result.predict("new", na_values="X").cluster == TRUTH).sum() > 115
+    assert (result.predict("new", na_values="z").cluster == TRUTH).sum() > 115
 
 
 def test_assign_writes_no_cluster_but_a_reason_and_its_output_is_no_view(bench, result, capsys):

@@ -29,6 +29,13 @@ def test_frames_are_joined_on_their_index(first, second, ids, seconds):
     assert (data.view_names, data.feature_names) == (["rna", "protein"], [["TP53"], ["p53"]])
 
 
+def test_frames_are_joined_after_renaming_by_r():
+    frames = [pd.DataFrame([1.0, 2.0], ["X1.A", "X2.A"]), pd.DataFrame([4.0, 3.0], ["2-A", "1-A"])]
+    with pytest.warns(match="2 IDs are joined"):
+        data = as_data(frames)
+    assert (data.ids, np.hstack(data.views).tolist()) == (["1-A", "2-A"], [[1, 3], [2, 4]])
+
+
 @pytest.mark.parametrize("other", [np.array([[7.0], [8.0]]), pd.DataFrame([7.0, 8.0])])
 def test_views_without_ids_pair_by_position(other):
     named, default = as_data([frame(["20", "10"]), other]), as_data([pd.DataFrame([20, 10]), other])

@@ -182,8 +182,10 @@ def test_equal_shapes_without_labels_leave_the_direction_open(tmp_path):
     with pytest.raises(InputError, match="--samples-in rows"):
         read(save(tmp_path, X=cell(A, -A)))
     assert_holds(read(tmp_path / "data.mat", samples_in="columns"), [A.T, -A.T], None)
-    with pytest.warns(match="taken to be the 30 rows"):
-        assert_holds(read(save(tmp_path, "npz", a=A, b=-A)), [A, -A], None)
+    with pytest.raises(InputError, match="--samples-in rows"):
+        read(path := save(tmp_path, "npz", a=A, b=-A))
+    assert_holds(read(path, known={"a": 4, "b": 4}), [A, -A], None)  # as a model knows them
+    assert_holds(read(save(tmp_path, "npz", a=A, b=-A, ids=np.arange(N))), [A, -A], None)
 
 
 @pytest.mark.parametrize(
@@ -249,15 +251,44 @@ def test_an_indicator_over_real_values_is_never_silent(tmp_path):
         assert_holds(read(path), gapped(np.nan))
     assert_holds(read(path, indicator="none"), [A, B])
     path = save(tmp_path, X=cell(A, B), Y=Y, one=OBSERVED, two=OBSERVED[::-1])
-    with pytest.warns(match="not applied.*one, two"):
-        assert_holds(read(path), [A, B])
+    with pytest.raises(InputError, match=r"--indicator one or --indicator two.*--indicator none"):
+        read(path)
     assert_holds(read(path, indicator="one"), gapped(np.nan))
+    path = save(tmp_path, X=cell(A, B), Y=Y, miss10=OBSERVED, miss30=OBSERVED[::-1])
+    with pytest.warns(match="masks of experiments"):
+        assert_holds(read(path), [A, B])
+
+
+def test_a_folder_with_a_file_per_view(tmp_path):
+    savemat(tmp_path / "colour.mat", {"X": A.T, "Y": Y})
+    savemat(tmp_path / "shape.mat", {"fea": B, "Y": Y})
+    assert_holds(data := read(tmp_path), [A, B])
+    assert data.view_names == ["colour", "shape"]
+    savemat(tmp_path / "colour.mat", {"X": A, "ids": np.arange(N)})
+    savemat(tmp_path / "shape.mat", {"X": B, "ids": np.arange(N)[::-1]})
+    with pytest.raises(InputError, match=r"colour.ids and shape.ids differ"):
+        read(tmp_path)
+
+
+def test_a_column_that_repeats_the_labels_is_no_feature(tmp_path):
+    path = save(tmp_path, X=cell(np.column_stack([A, 7 - Y]), np.eye(3)[Y - 1], B), Y=Y)
+    with pytest.warns(match="is a copy of the labels") as caught:
+        assert_holds(read(path), [A, B])
+    assert len(caught) == 2
+
+
+def test_a_sample_with_no_view_is_left_out_and_the_others_keep_their_numbers(tmp_path):
+    path = save(tmp_path, a=changed(A, 1, np.nan), b=changed(B, 1, np.nan), Y=Y)
+    with pytest.warns(match="no value in any view are left out: 1, such as '2'"):
+        assert_holds(data := read(path), [np.delete(v, 1, 0) for v in (A, B)], np.delete(Y, 1))
+    assert data.ids[:2] == ["1", "3"]
 
 
 def test_zero_rows_and_codes(tmp_path):
     path = save(tmp_path, X=cell(*gapped(0)), Y=Y)
-    with pytest.warns(match="8 all-zero rows.*--zero-rows-missing"):
-        assert_holds(read(path), gapped(0))
+    with pytest.warns(match="missing where its row is all zeros.*--keep 0"):
+        assert_holds(read(path), gapped(np.nan))
+    assert_holds(read(path, keep=0), gapped(0))
     assert_holds(read(path, zero_rows_missing=True), gapped(np.nan))
     assert_holds(read(save(tmp_path, X=cell(*gapped(-9)), Y=Y), na_values=-9), gapped(np.nan))
 
@@ -277,7 +308,6 @@ def changed(array, index, value):
         ({"X": cell(A, B), "Y": Y[1:]}, "29 labels for 30 samples"),
         ({"X": cell(A, B), "Y": changed(Y, 4, np.nan)}, "Y, row 5: the label is missing"),
         ({"X": cell(A, changed(B, (6, 1), np.inf).T)}, r"X\{2\}, row 2, column 7: .* infinite"),
-        ({"a": changed(A, 2, np.nan), "b": changed(B, 2, np.nan)}, "row 3: .* no value in any"),
         ({"X": cell(A, B), "ids": changed(np.arange(N), 5, 1)}, "rows 2 and 6: duplicate ID '1'"),
         ({"X": cell(A * 1j, B), "Y": Y}, "30 × 4 complex"),
         ({"folds": cell(OBSERVED, ~OBSERVED)}, "masks and no data"),

@@ -8,7 +8,7 @@ from scipy import sparse
 import imcbench
 from imcbench import InputError
 from imcbench.loading.annotated import is_annotated
-from imcbench.loading.readers import annotated
+from imcbench.loading.readers import views as assembling
 from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
 
@@ -58,7 +58,7 @@ def test_labels_come_from_obs(parts):
 
 
 def test_a_large_sparse_matrix_needs_a_cut(parts, monkeypatch):
-    monkeypatch.setattr(annotated, "MAX_EXPANDED_VALUES", 8)
+    monkeypatch.setattr(assembling, "MAX_EXPANDED_VALUES", 8)
     with pytest.raises(InputError, match="--top-features rna="):
         imcbench.load(parts)
     assert imcbench.load(parts, top_features="rna=2").view_dims == [2, 1]

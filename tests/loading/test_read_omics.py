@@ -34,36 +34,9 @@ def test_a_nameless_gene_is_a_feature(folder):
     assert (data.views[0].tolist(), data.labels) == ([[1, 3], [2, 4]], None)
 
 
-def test_annotations_are_no_samples(folder):
-    path = folder(a="Hugo_Symbol,Entrez_Gene_Id,GC,s1,s2\ng1,901,0.4,1,2\ng2,902,0.5,3,4\n")
-    with pytest.warns(match="Entrez_Gene_Id is left out as annotation"):
-        assert read(path, samples_in="columns", drop="GC").ids == ["s1", "s2"]
-    data = read(path, samples_in="columns", drop="Entrez*,GC,g2")
-    assert (data.views[0].tolist(), data.feature_names) == ([[1], [2]], [["g1"]])
-
-
 def test_numbers_can_name_genes(folder):
-    data = read(folder(a="Entrez_Gene_Id,s1,s2\n901,1,2\n902,3,4\n"), samples_in="columns")
+    data = read(folder(a="Entrez,s1,s2\n901,1,2\n902,3,4\n"), samples_in="columns")
     assert (data.ids, data.feature_names) == (["s1", "s2"], [["901", "902"]])
-
-
-@pytest.mark.parametrize("corner", ["Hugo_Symbol", ""])
-def test_rows_that_may_be_genes_are_reported(folder, corner):
-    table = pd.DataFrame(np.ones((2, 12)), ["g1", "g2"]).add_prefix("s")
-    path = folder(**dict.fromkeys("ab", table.to_csv(index_label=corner)))
-    with pytest.warns(match="rows are taken as the samples.*--samples-in columns"):
-        assert read(path).n_samples == 2
-    assert [read(path, samples_in=way).n_samples for way in ("rows", "columns")] == [2, 12]
-
-
-@pytest.mark.parametrize(("name", "renamed"), [("1A", "X1A"), ("T-1-A", "T.1.A")])
-def test_the_suggested_pattern_joins_ids_that_r_renamed(folder, name, renamed):
-    same = name.replace("1", "z").replace("-", ".")
-    path = folder(a=f"id,x\n{name},1\n{same},2\n", b=f"id,x\n{same},4\n{renamed},3\n")
-    with pytest.warns(match="1 pairs of IDs differ only as R renames") as caught:
-        assert read(path).n_samples == 3
-    pattern = str(caught[0].message).split("'")[-2]
-    assert np.hstack(read(path, id_pattern=pattern).views).tolist() == [[1, 3], [2, 4]]
 
 
 def test_ids_are_matched_by_a_pattern(folder):
@@ -71,27 +44,12 @@ def test_ids_are_matched_by_a_pattern(folder):
     data = read(path, id_pattern="^..")
     assert (data.ids, np.hstack(data.views).tolist()) == (["P1", "P2"], [[1, 3], [2, 4]])
     for pattern, message in [
-        ("", "shares no ID.*--id-pattern"),
         ("^Q", "row 2: ID 'P1-rna' does not match"),
         ("^P", "duplicate ID 'P'.*--id-pattern"),
         ("(", "no regular expression"),
     ]:
         with pytest.raises(InputError, match=message):
             read(path, id_pattern=pattern)
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "fix"),
-    [
-        ("b", "Unnamed: 0,z\n" + "".join(f"{n},1\n" for n in range(20)), "--drop 'Unnamed: 0'"),
-        ("mask", "a\n" + "1\n" * 20, "observed, leave it out with --views 'a'"),
-        ("clinical", "age,months\n" + "50,3\n" * 20, "describes the samples.*--views 'a'"),
-        ("types", "1\n2\n" * 10, "--labels 'types'"),
-    ],
-)
-def test_what_may_be_no_data_is_reported(folder, name, text, fix):
-    with pytest.warns(match=fix):
-        assert len(read(folder(a="x,y\n" + "1.5,2\n" * 20, **{name: text})).views) == 2
 
 
 def test_headers_of_pandas_and_numpy(tmp_path):
@@ -188,13 +146,31 @@ def test_a_cell_far_outside_the_table(tmp_path, book):
         read(path)
 
 
-def test_what_a_workbook_hides_is_reported(tmp_path, book):
+def test_a_hidden_sheet_is_a_view_only_if_it_is_named(tmp_path, book):
     book.copy_worksheet(book.active).sheet_state = "veryHidden"
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.warns(match="'Sheet Copy' is hidden, and is left out; --views 'Sheet,Sheet Copy'"):
+        assert read(path).view_names == ["Sheet"]
+    assert read(path, views="Sheet,Sheet Copy").view_dims == [2, 2]
+
+
+def test_a_formula_without_a_result_is_refused(tmp_path, book):
     book.active["B3"] = "=1+1"
-    book.active.merge_cells("B4:C4")
-    book.save(tmp_path / "a.xlsx")
-    with pytest.warns() as caught:
-        np.testing.assert_equal(read(tmp_path).views[0], [[nan, 2], [3, nan]])
-    formula, merged, hidden = (str(warning.message) for warning in caught)
-    assert "row 3, column 2: a formula" in formula and "row 4, column 2: of merged" in merged
-    assert "'Sheet Copy' is hidden" in hidden
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match=r"row 3, column 2: a formula.*--na-values formulas"):
+        read(path)
+    np.testing.assert_equal(read(path, na_values="formulas").views[0], [[nan, 2], [3, 4]])
+    assert read(path, drop="x").views[0].tolist() == [[2], [4]]
+
+
+def test_merged_cells_hold_what_they_show(tmp_path, book):
+    book.active.merge_cells("B3:B4")
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.warns(match="row 3, column 2: merged cells"):
+        assert read(path).views[0].tolist() == [[1, 2], [1, 4]]
+    np.testing.assert_equal(read(path, na_values="merged").views[0], [[1, 2], [nan, 4]])
+    book.active.unmerge_cells("B3:B4")
+    book.active.merge_cells("B3:C3")
+    book.save(path)
+    with pytest.raises(InputError, match="one number spans several columns"):
+        read(path)

@@ -13,6 +13,7 @@ from imcbench.loading.readers.tables import blocks, numeric, parsing
 ODD_CELLS = [
     *["", "NA", "nan", "NAN", "null", "-nan", "inf", "1e999", "-0", "007", " 1.5 ", "1_0", "0x1"],
     *["True", "word", '"2.5"', '"1,5"', "1,5", "1e", ".", "+1", "1d5", "-99", "Total", '"', " "],
+    *["[Not Available]", "?", '"a, b"', "1.234"],
 ]
 
 
@@ -34,13 +35,20 @@ def random_file(rng):
     rows = [header, *rows] if rng.random() < 0.8 else rows
     for _ in range(pick([0, 0, 1, 1, 2])):
         row = pick(rows)
-        oddity = pick(["cell", "cell", "cell", "row", "short", "line"])
+        oddity = pick(["cell", "cell", "cell", "row", "short", "line", "above", "among", "below"])
         if oddity == "cell" and row:
             row[rng.integers(len(row))] = pick(ODD_CELLS)
+        elif oddity in ("above", "among", "below"):
+            lines = [["# made today"], ["Measured in the spring"], ["mg"] * len(header), header]
+            lines += [["Total", *row[1:]], ["#a", *row[1:]]]
+            rows.insert(
+                {"above": 0, "among": len(rows) // 2}.get(oddity, len(rows)), [*pick(lines)]
+            )
         else:
             row[:] = {"row": [pick(["", "NA"])] * len(row), "short": row[:-1]}.get(oddity, [])
-    separator, end = pick(",,\t "), pick(["\n", "\r\n"])
+    separator, end = pick(",,\t ;"), pick(["\n", "\r\n"])
     text = pick(["", "\ufeff"]) + end.join(map(separator.join, rows)) + pick(["", end, end * 2])
+    text = text.replace(".", ",") if separator == ";" and rng.random() < 0.7 else text
     options = [{"samples_in": "columns"}, {"drop": "g1"}, {"categorical": "g0"}, {"na_values": -99}]
     return text, pick([{}, {}, {}, {"header_row": 1}, {"id_column": "none"}, *options])
 
@@ -71,7 +79,7 @@ def taken(monkeypatch):
 
 def test_both_ways_agree(tmp_path, monkeypatch, taken, n_files=300):
     rng, path = np.random.default_rng(0), tmp_path / "a.csv"
-    monkeypatch.setattr(blocks, "_BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr(numeric, "_BLOCK_CHARACTERS", 60)
     for number in range(n_files):
         monkeypatch.setattr(blocks, "_WIDE", 0 if number % 2 else math.inf)
         text, options = random_file(rng)

@@ -222,13 +222,7 @@ def test_views_picks_the_files_to_open(folder):
     assert_clean(imcbench.load(path, views=["blood", "scan"]))
 
 
-def test_doubtful_things_get_a_warning(folder):
-    with pytest.warns(match="row 3, column 'x': -99 counts as a number.*--na-values -99"):
-        read(folder(a="id,x\np,1\nq,-99\n"))
-    with pytest.warns(match="row 4 and any below it are left out"):
-        assert (
-            read(folder(a="id,x\np,1\nq,2\nTotal,3\n\nSource: the clinic's files\n")).n_samples == 2
-        )
+def test_a_result_of_clustering_is_no_data(folder):
     with pytest.warns(match="a result of clustering"):
         path = folder(a="id,x\np,1\n", labels="id,cluster,stability\np,0,1\n")
         assert read(path).labels is None
@@ -245,7 +239,6 @@ def test_doubtful_things_get_a_warning(folder):
         (BLOOD.replace(",23", ",2_3"), "row 5, column 'zinc': '2_3' is not a number"),
         (BLOOD.replace(",23", ",-Inf"), "row 5, column 'zinc': the value is infinite"),
         (BLOOD.replace(",23", ",1e999"), "row 5, column 'zinc': the value is infinite"),
-        (BLOOD.replace("21.25", ""), r"row 3: sample '=1\+1' has no value in any view"),
         (BLOOD.replace("=1+1", ""), "row 3, column 'id': the ID is empty"),
         (BLOOD.replace("007", "7"), "IDs are compared as text"),
         (BLOOD.replace(",23", ""), "row 5 has 2 cells where the table has 3"),
@@ -272,7 +265,6 @@ def test_faults_name_the_file_row_and_column(folder, blood, message):
     [
         ({"a": "1,2\n3,4\n", "b": "1,2\n"}, {}, r"a.csv has 2, .*b.csv has 1"),
         ({"a": BLOOD, "labels": LABELS[:-8]}, {}, "a.csv, row 2: this sample has no label"),
-        ({"a": SCAN, "labels": LABELS}, {}, "labels.csv, row 4: .* no value in any view"),
         ({"a": "id,x,class\np,1,1\n", "b": "id,x,class\np,1,2\n"}, {}, "'2' here and '1'"),
         ({"a": BLOOD}, {"categorical": "irn"}, "Did you mean 'iron'"),
         ({"a": BLOOD}, {"columns": "u=iron,v=iron"}, "more than once"),
@@ -327,12 +319,14 @@ def test_a_spreadsheet_error_is_a_reported_gap(tmp_path):
         assert_views(read(tmp_path), [[[1, 2], [nan, 3]]])
 
 
-def test_codings_of_one_word_are_one_category_and_cases_are_two_with_a_warning(folder):
+def test_spellings_of_one_word_are_one_category_but_genotypes_are_two(folder):
     data = read(folder(a="id,x\na,café\nb,cafe\u0301\nc,tea\n"), categorical="x")
     assert_views(data, [[[1, 0], [1, 0], [0, 1]]])
-    with pytest.warns(UserWarning, match="row 3, column 'x': 'AA' and 'Aa' count as two"):
-        data = read(folder(a="id,x\na,Aa\nb,AA\n"), categorical="x")
-    assert_views(data, [[[0, 1], [1, 0]]])
+    assert_views(read(folder(a="id,x\na,Aa\nb,AA\n"), categorical="x"), [[[0, 1], [1, 0]]])
+    path = folder(a="id,x\na,yes\nb,Yes\nc,No\nd,Yes\n")
+    with pytest.warns(match="row 2, column 'x': 'yes' is read as 'Yes'"):
+        assert_views(read(path, categorical="x"), [[[0, 1], [0, 1], [1, 0], [0, 1]]])
+    assert read(path, categorical="x", keep="x").view_dims == [3]
 
 
 def test_a_stray_separator_far_down_is_placed(folder):

@@ -4,12 +4,9 @@ A caller loads the data with the options that `without_covariates` returns, and 
 `read_covariates`, both before any fit.
 """
 
-import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import pandas as pd
 
@@ -18,14 +15,13 @@ from imcbench.clustering.covariates.follow_up import read_follow_up
 from imcbench.clustering.covariates.table import as_numbers, as_table, matched
 from imcbench.errors import InputError
 from imcbench.loading.read_options import ReadOptions
-from imcbench.loading.readers.checks import files_in, is_folder
-from imcbench.loading.readers.tables.features import near_twins, spelt_alike
+from imcbench.loading.readers.checks import is_folder, split_name
+from imcbench.loading.readers.tables.features import categories
 from imcbench.loading.readers.tables.folder import table_files
-from imcbench.loading.readers.tables.parsing import tables_in
-from imcbench.loading.readers.tables.roles import LABEL_TABLE, RESULT_COLUMNS
 from imcbench.loading.readers.tables.table import matching
 
-_SHARED = "na_values", "categorical", "id_column", "id_pattern", "encoding", "separator", "decimal"
+_SHARED = ["na_values", "keep", "categorical", "id_column", "id_pattern"]
+_SHARED += ["encoding", "separator", "decimal"]
 
 
 def read_covariates(
@@ -40,20 +36,17 @@ def read_covariates(
         ids: the samples' IDs, or else their numbers from 1.
         survival: the names of the covariates with the time and the event.
         options: the data's reading options. Of these, `na_values`, `categorical`, `id_column`,
-            `id_pattern`, `encoding`, `separator` and `decimal` hold for the covariates too.
+            `id_pattern`, `encoding`, `separator`, `decimal` and `keep` hold for the covariates too.
     """
     reading = ReadOptions.parse(**{name: options[name] for name in _SHARED if name in options})
     table, facts = matched(as_table(source, reading), ids, reading)
-    cells = {c: spelt_alike(table.text(place), reading) for place, c in enumerate(table.columns)}
+    cells = {name: categories(table, place, reading) for place, name in enumerate(table.columns)}
     text, name = pd.DataFrame(cells, list(ids)), table.source
     numeric = as_numbers(table, text, reading)
     notes, follow_up = [f"{name}: {'; '.join(facts)}"], None
     if survival is not None:
         follow_up, left_out = read_follow_up(text, numeric, survival, name)
         text, notes = text.drop(columns=follow_up.columns), notes + left_out
-    for column in text.columns.difference(list(numeric), sort=False):
-        if pair := near_twins(text[column]):
-            notes.append(f"In {column!r}, {pair[0]!r} and {pair[1]!r} count as two categories")
     columns = {c: _typed(text[c], numeric.get(c), reading) for c in text.columns}
     return Covariates(pd.DataFrame(columns, text.index), follow_up, notes)
 
@@ -70,32 +63,11 @@ def without_covariates(data: object, source: object, options: Mapping[str, Any])
         if path.samefile(file) and not options.get("columns"):
             raise InputError(f"{file} holds the covariates too. Name its views with --columns.")
         return options
-    files = {other: other.samefile(file) for other in table_files(path)}
-    if not any(files.values()):
+    if not any(file.samefile(other) for other in table_files(path)):
         return options
-    reading = ReadOptions.parse(**options)
-    if reading.columns or len(reading.long) > 3:  # views are then not chosen by their files
-        raise InputError(f"{file} would be read as a view. Move it out of {path}.")
-    tables = {other: list(tables_in(other, reading)) for other in files}
-    own = [name for other in files if files[other] for name in tables[other]]
-    others = [other for other in files if not (files[other] or _holds_result(other))]
-    views = [name for other in others for name in tables[other] if name not in own]
-    if set(own) & set(reading.views):
+    if split_name(file)[0] in ReadOptions.parse(**options).views:
         raise InputError(f"{file} holds the covariates, so it cannot also be one of --views.")
-    views = [name for name in views if not LABEL_TABLE.fullmatch(name)]
-    if not (views := views or [other.stem for other in files_in(path, [".h5ad"])]):
-        raise InputError(f"{path} has no table but that of the covariates.")
-    return options if reading.views else options | {"views": views}
-
-
-def _holds_result(file: Path) -> bool:
-    """Whether `cluster` or `assign` wrote the file, by its header alone."""
-    with suppress(ValueError, OSError, BadZipFile):  # the reader names the fault of such a file
-        if file.suffix.lower() == ".xlsx":
-            return list(pd.read_excel(file, nrows=0))[1:] in RESULT_COLUMNS
-        with file.open(encoding="utf-8") as lines:
-            return re.split("[,\t]", lines.readline(200).strip())[1:] in RESULT_COLUMNS
-    return False
+    return options | {"covariates_file": file}
 
 
 def _typed(text: pd.Series, numbers: pd.Series | None, options: ReadOptions) -> pd.Series:

@@ -18,8 +18,7 @@ from imcbench.loading.annotated import is_annotated
 from imcbench.loading.datasets import is_path
 from imcbench.loading.frames import feature_names
 from imcbench.loading.read_options import OPTIONS, ReadOptions, flag
-from imcbench.loading.readers.tables.folder import table_files
-from imcbench.loading.readers.tables.parsing import tables_in
+from imcbench.loading.readers.tables.folder import table_names
 from imcbench.loading.source import Source, as_data, ids_of
 from imcbench.loading.transforms import apply_fitted
 
@@ -44,6 +43,8 @@ class Reader:
         names = [o.name for o in OPTIONS if o.name in options and o.name not in _NOT_REPEATED]
         parsed = ReadOptions.parse(**{name: options[name] for name in names})
         repeated = {name: value for name in names if (value := getattr(parsed, name))}
+        codes = [f"{view}={code}" for view, own in data.gap_codes.items() for code in own]
+        repeated |= {"na_values": [*parsed.na_values, *codes]} if codes else {}
         return cls(Layout.of(data), repeated, dict(data.transforms))
 
     @property
@@ -81,8 +82,11 @@ class Reader:
 
     def _read_files(self, source: Any, given: dict[str, Any]) -> MultiViewData:
         inherited = [name for name in self.options if name not in given]
+        own = self.layout
+        views = zip(own.view_names, own.feature_names, own.view_dims, strict=True)
+        model = {"inherited": inherited, "known": {name: f or width for name, f, width in views}}
         try:
-            options = self._choose_views(source, self.options | given | {"inherited": inherited})
+            options = self._choose_views(source, self.options | given | model)
             return self._arranged(as_data(source, fitted_transforms=self.transforms, **options))
         except InputError as error:
             values = {flag(n): v for n in inherited if not isinstance(v := self.options[n], bool)}
@@ -101,8 +105,7 @@ class Reader:
         if reading.views or reading.columns or is_annotated(source):
             return options
         path = Path(source).expanduser()
-        files = table_files(path) if path.is_dir() else []
-        names = [name for file in files for name in tables_in(file, reading)]
+        names = table_names(path, reading) if path.is_dir() else []
         wanted = [name for name in names if name in self.layout.view_names]
         if lacking := {*self.layout.view_names} - {*wanted}:
             renamed = [name for name in names if name not in wanted and len(names) > 1]

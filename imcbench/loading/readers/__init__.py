@@ -1,7 +1,7 @@
 """Reads users' own files: `tables`, `arrays` (.mat and .npz) and `annotated` (.h5ad and .h5mu).
 
-A reader takes a path and `ReadOptions`, calls `checks.check_views`, and returns `MultiViewData`.
-One that meets sparse matrices transforms them itself, before it expands them.
+A reader takes a path and `ReadOptions`, and hands its matrices to `views.assembled`, which finds
+their `gaps` and returns `MultiViewData`. `layouts` recognises what instruments and archives write.
 """
 
 from pathlib import Path
@@ -20,10 +20,10 @@ from imcbench.loading.readers.arrays import read_arrays
 from imcbench.loading.readers.arrays.indicators import read_masks
 from imcbench.loading.readers.arrays.variables import ARRAY_SUFFIXES, read_variables
 from imcbench.loading.readers.checks import check_file, files_in, is_folder
+from imcbench.loading.readers.copies import without_copies
 from imcbench.loading.readers.predictions import read_predictions
 from imcbench.loading.readers.tables import read_tables
-from imcbench.loading.readers.tables.cells import VIEW_SUFFIXES
-from imcbench.loading.readers.tables.folder import table_files
+from imcbench.loading.readers.tables.folder import matrix_files, table_files, table_suffixes
 from imcbench.loading.transforms import Plan
 
 __all__ = ["read", "read_masks", "read_predictions", "read_variables"]
@@ -36,11 +36,13 @@ def read(
     options = ReadOptions.parse(views=views, **given)
     plan = Plan.of(options, fitted_transforms)
     if is_annotated(path):
-        return read_annotated(path, options, plan, f"The {type(path).__name__}")
+        data = read_annotated(path, options, plan, f"The {type(path).__name__}")
+        return plan.apply(without_copies(data, options))
     try:
         data = _read(Path(path), options, plan)
         is_chosen = not options.views or list(options.views) == data.view_names
-        return plan.apply(data if is_chosen else data.select(options.views))
+        data = data if is_chosen else data.select(options.views)
+        return plan.apply(without_copies(data, options))
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
     except MemoryError as error:
@@ -50,11 +52,15 @@ def read(
 def _read(path: Path, options: ReadOptions, plan: Plan) -> MultiViewData:
     if is_folder(path):
         files = files_in(path, [".h5ad"])
-        names = {file.stem for file in files}
-        if files and (not table_files(path) or (options.views and names >= {*options.views})):
+        tables = [f for f in table_files(path) if not options.is_covariates(f)]
+        if files and (not tables or {f.stem for f in files} >= {*options.views} > set()):
             return read_annotated_files(files, options, plan)
-        return read_tables(path, options)
-    suffix = check_file(path, [*VIEW_SUFFIXES, *ARRAY_SUFFIXES, *ANNOTATED_SUFFIXES], "Views")
-    if suffix in ANNOTATED_SUFFIXES:
-        return read_annotated_files([path], options, plan)
-    return read_arrays(path, options) if suffix in ARRAY_SUFFIXES else read_tables(path, options)
+        if files_in(path, ARRAY_SUFFIXES) and not tables:
+            return read_arrays(path, options)
+    elif not matrix_files(path, options):
+        suffixes = [*table_suffixes(), *ARRAY_SUFFIXES, *ANNOTATED_SUFFIXES]
+        if (suffix := check_file(path, suffixes, "Views")) in ANNOTATED_SUFFIXES:
+            return read_annotated_files([path], options, plan)
+        if suffix in ARRAY_SUFFIXES:
+            return read_arrays(path, options)
+    return read_tables(path, options, plan)

@@ -3,7 +3,7 @@
 import importlib
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,22 +15,16 @@ from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
 from imcbench.loading.annotated import is_a
-from imcbench.loading.limits import MAX_EXPANDED_VALUES, check_size
+from imcbench.loading.limits import check_size
 from imcbench.loading.read_options import ANNOTATED, NONE, ReadOptions
-from imcbench.loading.readers.checks import check_known, check_views, only_labelled, opening
-from imcbench.loading.readers.ids import (
-    check_matches,
-    check_unique,
-    matched_id,
-    sample_order,
-    spread,
-)
+from imcbench.loading.readers.checks import check_known, only_labelled, opening
+from imcbench.loading.readers.ids import check_unique, joined, matched_id, sample_order
 from imcbench.loading.readers.numbers import erase_codes
 from imcbench.loading.readers.tables.header import numbered
-from imcbench.loading.transforms import Plan, by_view, with_transformed
+from imcbench.loading.readers.views import View, assembled
+from imcbench.loading.transforms import Plan, by_view
 
 ANNOTATED_SUFFIXES = (".h5ad", ".h5mu")
-_ADVISED_VALUES = 50_000_000  # 400 MB, of which clustering holds several copies
 
 
 def read_annotated_files(files: Sequence[Path], options: ReadOptions, plan: Plan) -> MultiViewData:
@@ -55,46 +49,34 @@ def read_annotated(source: Any, options: ReadOptions, plan: Plan, where: str) ->
     keys = _ids(modalities, places, options)
     ids = pd.Index(sample_order(keys.values()))
     matrices, features = _matrices(modalities, places, options)
-    widths = {name: plan.width(name, matrix.shape[1]) for name, matrix in matrices.items()}
+    views = {}
     for name, matrix in matrices.items():
-        if sparse.issparse(matrix) and len(ids) * widths[name] > MAX_EXPANDED_VALUES:
-            raise InputError(
-                f"{places[name]} would take {len(ids) * widths[name] * 8 / 1e9:.1f} GB when dense: "
-                f"{len(ids):,} samples × {widths[name]:,} features. Keep the most variable ones, "
-                f"as with --top-features {name}={min(2000, _ADVISED_VALUES // len(ids))}."
-            )
-    check_size(where, len(ids), list(widths.values()))
-
-    views, done = {}, {}
-    for name, matrix in matrices.items():
-        rows = ids.get_indexer(pd.Index(keys[places[name]]))
-        matrix = _without_codes(matrix, options)
-        if plan.covers(name):
-            if options.zero_rows_missing:
-                observed = np.flatnonzero((matrix != 0).sum(axis=1))
-                matrix, rows = matrix[observed], rows[observed]
-            result = plan.transform(name, matrix, features[name])
-            values, totals = (spread(a, rows, len(ids)) for a in (result.values, result.totals))
-            views[name], features[name] = values, result.names
-            if result.changed:
-                done[name] = replace(result, values=values, totals=totals)
-        else:
-            values = matrix.astype(float).toarray() if sparse.issparse(matrix) else matrix
-            views[name] = spread(values, rows, len(ids))
-
-    def entry_place(view: str, sample: int, feature: int) -> str:
-        return f"{places[view]}, sample {ids[sample]!r}, feature {features[view][feature]!r}"
-
-    check_views(views, list(ids), options, entry_place, lambda _: where, transformed=done)
+        own = keys[places[name]]
+        if not sparse.issparse(matrix):  # the user's own is never changed
+            check_size(places[name], len(ids), [matrix.shape[1]])
+            matrix = np.array(matrix, float)
+        views[name] = View(
+            places[name],
+            erase_codes(matrix, options.na_values),
+            ids.get_indexer(pd.Index(own)),
+            features[name],
+            partial(_entry_place, places[name], own, features[name]),
+        )
     notes = [_note(places[name], part) for name, part in modalities.items()]
-    data = MultiViewData(
-        list(views.values()), None, list(ids), list(views), list(features.values()), notes=notes
-    )
-    data = with_transformed(data, done)
+    data, is_kept = assembled(where, views, len(ids), list(ids), notes, options, plan)
     if options.labels in ("", NONE):
         return data
+    spelling = {
+        matched_id(str(name), where, options): key
+        for view, part in modalities.items()
+        for name, key in zip(part.obs_names, keys[places[view]], strict=True)
+    }
     annotations = [*([source] if is_a(source, "MuData") else []), *everything.values()]
-    return only_labelled(data, *_labels(annotations, ids, where, options))
+    return only_labelled(data, *_labels(annotations, ids[is_kept], spelling, where, options))
+
+
+def _entry_place(place: str, ids: list[str], features: list[str], row: int, column: int) -> str:
+    return f"{place}, sample {ids[row]!r}, feature {features[column]!r}"
 
 
 def _open(path: Path) -> Any:
@@ -132,8 +114,7 @@ def _ids(
     for place, names in ids.items():
         ids[place] = [matched_id(name, place, options) for name in names]
         check_unique(ids[place], place)
-    check_matches(ids)
-    return ids
+    return joined(ids, "ids" in options.keep)
 
 
 def _matrices(
@@ -157,18 +138,8 @@ def _matrices(
     return matrices, features
 
 
-def _without_codes(matrix: Any, options: ReadOptions) -> Any:
-    """The matrix with NaN for `na_values`. The user's own is never changed."""
-    if not sparse.issparse(matrix):
-        return erase_codes(np.array(matrix, float), options.na_values)
-    if options.na_values:
-        matrix = sparse.csr_array(matrix, dtype=float, copy=True)
-        erase_codes(matrix.data, options.na_values)
-    return matrix
-
-
 def _labels(
-    parts: list[Any], ids: pd.Index, where: str, options: ReadOptions
+    parts: list[Any], ids: pd.Index, spelling: dict[str, str], where: str, options: ReadOptions
 ) -> tuple[Array, Array]:
     """The labels in the named column of `obs`, and which samples have one. Earlier parts win."""
     column = options.labels
@@ -178,8 +149,8 @@ def _labels(
     for part in reversed(having):
         values = part.obs[column].dropna().items()
         known |= {
-            matched_id(str(name), where, options): label
-            for name, label in values
+            spelling.get(name, name): label
+            for name, label in ((matched_id(str(n), where, options), v) for n, v in values)
             if str(label) not in options.na_values
         }
     gaps = [name for name in ids if name not in known]

@@ -1,24 +1,26 @@
-"""The checks that all formats share: of a file's type, its names and its values."""
+"""What all formats share: the checks of a file's type and names, and how to say what was done."""
 
 import re
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
 
-import numpy as np
-
 from imcbench.data.container import MultiViewData
-from imcbench.data.views import Array, presence
-from imcbench.errors import InputError, unknown
-from imcbench.loading.read_options import ReadOptions
-
-_USUAL_MISSING_CODES = (-99, -999, -9999)
+from imcbench.data.views import Array
+from imcbench.errors import InputError, Notice, unknown
 
 warn = partial(warnings.warn, stacklevel=1)
+tell = partial(warnings.warn, category=Notice, stacklevel=1)
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """The first few names, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
 
 
 def split_name(path: Path) -> tuple[str, str]:
@@ -70,30 +72,6 @@ def check_known(kind: str, names: Iterable[str], valid: Collection[str]) -> None
         raise unknown(kind, absent[0], valid)
 
 
-def check_views(
-    views: dict[str, Array],
-    ids: list[str] | None,
-    options: ReadOptions,
-    entry_place: Callable[[str, int, int], str],
-    sample_place: Callable[[int], str],
-    transformed: Collection[str] = (),
-) -> None:
-    """Refuse unusable values, warn of doubtful ones, and apply `zero_rows_missing` in place.
-
-    `entry_place(view, sample, feature)` and `sample_place(sample)` name the file, row and column.
-    The values of `transformed` views are no longer the file's, so they raise no doubt.
-    """
-    for name, view in views.items():
-        if name not in transformed:
-            _check_view(name, view, options, partial(entry_place, name))
-    if (empty := np.flatnonzero(~presence(list(views.values())).any(axis=1))).size:
-        sample = f"sample {ids[empty[0]]!r}" if ids else "this sample"
-        raise InputError(
-            f"{sample_place(empty[0])}: {sample} has no value in any view ({empty.size} such in "
-            "all). Remove it, or give it a value."
-        )
-
-
 def only_labelled(data: MultiViewData, labels: Array, has_label: Array) -> MultiViewData:
     """The samples that have a label, with their `labels`."""
     if has_label.all():
@@ -106,31 +84,3 @@ def only_labelled(data: MultiViewData, labels: Array, has_label: Array) -> Multi
         notes=[*data.notes, f"{(~has_label).sum():,} samples without a label are left out"],
         sample_totals={view: totals[has_label] for view, totals in data.sample_totals.items()},
     )
-
-
-def _check_view(name: str, view: Array, options: ReadOptions, place: Callable[..., str]) -> None:
-    if np.isinf(view).any():
-        infinite = np.argwhere(np.isinf(view))
-        raise InputError(
-            f"{place(*infinite[0])}: the value is infinite ({len(infinite)} in the view). "
-            "Correct it, or read it as missing with --na-values inf,-inf."
-        )
-    zero = np.flatnonzero(~view.any(axis=1))
-    if options.zero_rows_missing:
-        view[zero] = np.nan
-    elif zero.size:
-        warn(
-            f"View {name!r} has {zero.size} all-zero rows, the first at {place(zero[0], 0)}. "
-            "They count as observed; --zero-rows-missing takes them as missing."
-        )
-    # A value such as -99 is suspect where it is its column's only negative one.
-    for column in np.flatnonzero(np.isin(np.fmin.reduce(view), _USUAL_MISSING_CODES)):
-        rows = np.flatnonzero(view[:, column] < 0)
-        if np.ptp(codes := view[rows, column]) == 0:
-            warn(
-                f"{place(rows[0], column)}: {codes[0]:g} counts as a number. "
-                f"If it stands for a missing value, give --na-values {codes[0]:g}."
-            )
-            break
-    if np.isnan(view).all():
-        raise InputError(f"View {name!r} has no value at all.")

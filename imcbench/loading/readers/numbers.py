@@ -2,13 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-
-from imcbench.data.views import Array
+from scipy import sparse
 
 # Compared without regard to case.
-MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null"])
+_REASONS = ["not available", "not applicable", "not evaluated", "not reported", "unknown"]
+MISSING_WORDS = frozenset(
+    ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "--", "'--", "not available"]
+    + [f"[{reason}]" for reason in [*_REASONS, "discrepancy", "pending", "completed"]]
+    + ["#div/0!", "#num!", "#value!"]
+)
+# These may be answers in a column of words.
+GAPS_AMONG_NUMBERS = MISSING_WORDS | {*_REASONS, "?", ".", "none", "missing", "filtered"}
 
 _SPACES = " '’\u00a0\u202f"
 _GROUPING = {".": ",", ",": "."}  # what groups thousands, by decimal mark
@@ -38,13 +45,21 @@ def is_word(text: str) -> bool:
     return text.lower() not in MISSING_WORDS and not is_number(text)
 
 
+def is_gap(text: str, na_values: Sequence[str] = ()) -> bool:
+    """Whether the text marks a gap in a column of numbers."""
+    return text.lower() in GAPS_AMONG_NUMBERS or text in na_values
+
+
 def missing_codes(na_values: Sequence[str]) -> list[float]:
     """The numbers among `na_values`."""
     return [number for text in na_values if (number := parse(text)) is not None]
 
 
-def erase_codes(values: Array, na_values: Sequence[str]) -> Array:
-    """Put NaN, in place, where a value is one of `na_values`."""
-    if na_values:
-        values[np.isin(values, missing_codes(na_values))] = np.nan
+def erase_codes(values: Any, na_values: Sequence[str]) -> Any:
+    """NaN where a value is one of `na_values`: in place, or in a copy of a sparse matrix."""
+    if codes := missing_codes(na_values):
+        if sparse.issparse(values):
+            values = sparse.csr_array(values, dtype=float, copy=True)
+        entries = values.data if sparse.issparse(values) else values
+        entries[np.isin(entries, codes)] = np.nan
     return values

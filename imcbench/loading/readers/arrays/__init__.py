@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,23 +17,33 @@ from imcbench.loading.readers.arrays import shapes
 from imcbench.loading.readers.arrays.indicators import apply_indicator
 from imcbench.loading.readers.arrays.labels import choose_labels, label_candidates
 from imcbench.loading.readers.arrays.layout import Layout, find_layout, sample_axes, stem
-from imcbench.loading.readers.arrays.variables import ArrayFile, Variables, read_variables, without
-from imcbench.loading.readers.checks import check_views, warn
+from imcbench.loading.readers.arrays.variables import (
+    ArrayFile,
+    Variables,
+    read_folder,
+    read_variables,
+    without,
+)
+from imcbench.loading.readers.checks import tell
 from imcbench.loading.readers.numbers import erase_codes
+from imcbench.loading.readers.views import View, assembled
+from imcbench.loading.transforms import Plan
 
 _ID_NAME = re.compile(r"(.*[._])?(sample_?)?(ids?|names?|samples)", re.I)
 
 
 def read_arrays(path: Path, options: ReadOptions) -> MultiViewData:
+    """One file, or a folder with a file for each view."""
     options.check_format(ARRAYS)
-    variables = read_variables(path)
+    variables = read_folder(path) if path.is_dir() else read_variables(path)
     if "variables" in options.inherited:
         options = replace(options, variables=[v for v in options.variables if v in variables])
     if "indicator" in options.inherited and options.indicator not in [*variables, NONE]:
         options = replace(options, indicator="")
     file = ArrayFile(path, variables, options)
     candidates = label_candidates(file)
-    layout = find_layout(file, candidates)
+    named = {name: shapes.as_vector(v) for name, v in variables.items() if _ID_NAME.fullmatch(name)}
+    layout = find_layout(file, candidates, [len(ids) for ids in named.values() if ids is not None])
     n, arrays = layout.n_samples, layout.arrays
     check_size(path, n, [math.prod(array.shape) // n for array in arrays.values()])
     axes = sample_axes(file, layout)
@@ -50,15 +61,9 @@ def read_arrays(path: Path, options: ReadOptions) -> MultiViewData:
         _check_unused(file, layout, unused, candidates)
 
     names = [f"view{v + 1}" for v in range(len(views))] if layout.in_cell else list(arrays)
+    if path.is_dir() and len(files := {name.rpartition(".")[0]: 0 for name in names}) == len(names):
+        names = list(files)
     lines = ["column" if axis else "row" for axis in axes.values()]
-
-    def entry_place(view: str, sample: int, feature: int) -> str:
-        variable = list(arrays)[names.index(view)]
-        row, column = (feature, sample) if axes[variable] else (sample, feature)
-        return f"{path}, {variable}, row {row + 1}, column {column + 1}"
-
-    named = dict(zip(names, views, strict=True))
-    check_views(named, ids, options, entry_place, lambda s: f"{path}, {lines[0]} {s + 1}")
     directions = " and ".join(f"{line}s" for line in dict.fromkeys(lines))
     roles = {
         "views": f"{', '.join(layout.variables)}, with samples in {directions}",
@@ -68,8 +73,21 @@ def read_arrays(path: Path, options: ReadOptions) -> MultiViewData:
         "not used": ", ".join(unused),
     }
     notes = [f"{role}: {text}" for role, text in roles.items() if text]
-    image_shapes = [stack.shape[1:] if stack.ndim == 3 else None for stack in stacks]
-    return MultiViewData(views, labels, ids, names, image_shapes=image_shapes, notes=notes)
+    parts = {
+        name: View(
+            *(str(path), view, np.arange(n), None),
+            place=partial(_entry_place, f"{path}, {variable}", axes[variable]),
+            image_shape=stack.shape[1:] if stack.ndim == 3 else None,
+        )
+        for name, variable, view, stack in zip(names, arrays, views, stacks, strict=True)
+    }
+    data, is_kept = assembled(path, parts, n, ids, notes, options, Plan())
+    return data if labels is None else replace(data, labels=labels[is_kept])
+
+
+def _entry_place(variable: str, axis: int, sample: int, feature: int) -> str:
+    row, column = (feature, sample) if axis else (sample, feature)
+    return f"{variable}, row {row + 1}, column {column + 1}"
 
 
 def _find_ids(path: Path, variables: Variables, n: int) -> tuple[str, list[str] | None]:
@@ -83,6 +101,14 @@ def _find_ids(path: Path, variables: Variables, n: int) -> tuple[str, list[str] 
                 if rows.setdefault(text, row) != row:
                     place = f"{path}, {name}, rows {rows[text]} and {row}"
                     raise InputError(f"{place}: duplicate ID {text!r}.")
+            for other in filter(_ID_NAME.fullmatch, variables):
+                is_namesake = other.rpartition(".")[2] == name.rpartition(".")[2]
+                own: Any = shapes.as_vector(variables[other])
+                if is_namesake and not np.array_equal(own, vector):
+                    raise InputError(
+                        f"{path}: {name} and {other} differ. Give every view the same samples in "
+                        "the same order, with NaN in the gaps, or save the views as tables."
+                    )
             return name, ids
     return "", None
 
@@ -101,9 +127,9 @@ def _check_unused(file: ArrayFile, layout: Layout, unused: Variables, labels: Va
             )
         if value is None or (hasattr(value, "dtype") and value.dtype.kind == "c"):
             why = "it is complex, or a MATLAB object such as a string, table or categorical"
-            warn(f"{file.path}: {name} is not used; {why}.")
+            tell(f"{file.path}: {name} is not used; {why}.")
         elif name not in labels and _could_be_view(value, layout):
-            warn(f"{file.path}: {name} is not used; --variables can name it among the views.")
+            tell(f"{file.path}: {name} is not used; --variables can name it among the views.")
 
 
 def _could_be_view(value: Any, layout: Layout) -> bool:

@@ -1,5 +1,6 @@
 """Variables that mark what is observed: the indicator of a file's own gaps, and published masks."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,12 @@ from imcbench.errors import InputError
 from imcbench.loading.read_options import NONE
 from imcbench.loading.readers.arrays.shapes import dense, is_binary, is_matrix, is_numeric, is_whole
 from imcbench.loading.readers.arrays.variables import Variables, describe, look_up, read_variables
-from imcbench.loading.readers.checks import warn
+from imcbench.loading.readers.checks import tell
 
 # Per view, True at each row or entry that is missing. An empty list stands for "not a mask".
 Gaps = list[Array]
+
+_EXPERIMENT = re.compile(r"\d")  # a rate or a fold in the name, as in miss30
 
 
 def read_masks(path: str | Path, data: MultiViewData, variable: str | None = None) -> list[Gaps]:
@@ -73,15 +76,21 @@ def _marks_values(
         return given, found[given]
     if not (found := {name: gaps for name, gaps in found.items() if any(map(np.any, gaps))}):
         return "", []
+    if all(map(_EXPERIMENT.search, found)) and len(found) > 1:
+        tell(
+            f"{path}: {', '.join(found)} are the masks of experiments, and are not applied; "
+            "--indicator NAME applies one."
+        )
+        return "", []
     name, gaps = next(iter(found.items()))
     empties_a_sample = np.column_stack(gaps).all(axis=1).any()
     if len(found) > 1 or empties_a_sample or not presence(views).all() or "miss" in name.lower():
-        warn(
-            f"{path}: not applied, since the views hold values there: {', '.join(found)}. "
-            "--indicator NAME applies one, with 1 for observed."
+        fix = " or ".join(f"--indicator {name}" for name in found)
+        raise InputError(
+            f"{path}: {' and '.join(found)} may mark gaps, but the views hold values there. Give "
+            f"{fix} to hide those that it marks with 0, or --indicator none to keep them."
         )
-        return "", []
-    warn(f"{path}: values that {name} hides are taken as missing; --indicator none keeps them.")
+    tell(f"{path}: values that {name} hides are taken as missing; --indicator none keeps them.")
     return name, gaps
 
 

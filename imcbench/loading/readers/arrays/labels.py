@@ -18,7 +18,7 @@ from imcbench.loading.readers.arrays.variables import (
     look_up,
     without,
 )
-from imcbench.loading.readers.checks import warn
+from imcbench.loading.readers.checks import tell
 
 _LABEL_NAME = re.compile(
     r"(y|gt|gnd|lab|lbl)s?(_.*|\d*|true)|.*(label|truth|target|categor).*|class(es|_?ids?)?", re.I
@@ -59,7 +59,7 @@ def choose_labels(file: ArrayFile, candidates: Variables, n: int) -> tuple[str, 
         raise file.error("more than one variable could be the labels", f"Give {fix}")
     name, labels = names[0], candidates[names[0]]
     if name not in named:
-        warn(f"{file.path}: {name} is taken as the labels; --labels none leaves it out.")
+        tell(f"{file.path}: {name} is taken as the labels; --labels none leaves it out.")
     if (gaps := np.flatnonzero(pd.isna(labels))).size:
         raise InputError(
             f"{file.path}, {name}, row {gaps[0] + 1}: the label is missing ({gaps.size} in all). "
@@ -69,7 +69,8 @@ def choose_labels(file: ArrayFile, candidates: Variables, n: int) -> tuple[str, 
 
 
 def _is_label_name(name: str) -> bool:
-    return bool(_LABEL_NAME.fullmatch(name.rpartition(".")[2]))
+    """A field counts by its own name. Any variable counts in a file or struct called labels."""
+    return bool(_LABEL_NAME.fullmatch(name.rpartition(".")[2])) or name.startswith("labels.")
 
 
 def _as_labels(value: Any, named: bool) -> Array | None:

@@ -1,5 +1,6 @@
 """Which variables hold the views, and which way their samples run."""
 
+import math
 from dataclasses import dataclass
 from string import digits
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 from imcbench.loading.limits import MAX_VIEWS
 from imcbench.loading.readers.arrays import shapes
 from imcbench.loading.readers.arrays.variables import ArrayFile, Variables, look_up, without
-from imcbench.loading.readers.checks import warn
 
 _AXES = {"rows": 0, "columns": -1}
 _EITHER_WAY = "the samples could be the rows or the columns"
@@ -23,13 +23,16 @@ class Layout:
     n_samples: int
     in_cell: bool = False
 
+    def widths(self) -> set[int]:
+        return {math.prod(array.shape) // self.n_samples for array in self.arrays.values()}
+
     def runs_along(self, axis: int) -> bool:
         matrices = filter(shapes.is_matrix, self.arrays.values())
         return all(matrix.shape[axis] == self.n_samples for matrix in matrices)
 
 
-def find_layout(file: ArrayFile, labels: Variables) -> Layout:
-    """The one layout that fits the options. `labels` are the variables that could be labels."""
+def find_layout(file: ArrayFile, labels: Variables, id_counts: list[int]) -> Layout:
+    """The one layout that fits the options, any variables that could be `labels`, and any IDs."""
     found = _given(file) if file.options.variables else _inferred(file, labels)
     if file.options.samples_in:
         found = [layout for layout in found if layout.runs_along(_AXES[file.options.samples_in])]
@@ -45,17 +48,12 @@ def find_layout(file: ArrayFile, labels: Variables) -> Layout:
     if len(choices := dict.fromkeys(",".join(layout.variables) for layout in found)) > 1:
         fix = " or ".join(f"--variables {choice}" for choice in choices)
         raise file.error("more than one set of variables could be the views", f"Give {fix}")
-    layout = max(found, key=lambda layout: layout.n_samples)
+    widths = {view if isinstance(view, int) else len(view) for view in file.options.known.values()}
+    found = [layout for layout in found if layout.n_samples in id_counts] or found
+    found = [layout for layout in found if layout.widths() <= widths] or found
     if len(found) > 1:
-        # NumPy users put samples in rows. MATLAB users have no such habit.
-        in_rows = all(array.shape[0] == layout.n_samples for array in layout.arrays.values())
-        if file.path.suffix.lower() != ".npz" or not in_rows:
-            raise file.error(_EITHER_WAY, _GIVE_DIRECTION)
-        warn(
-            f"{file.path}: the samples are taken to be the {layout.n_samples} rows. "
-            "If they are the columns, give --samples-in columns."
-        )
-    return layout
+        raise file.error(_EITHER_WAY, _GIVE_DIRECTION)
+    return found[0]
 
 
 def sample_axes(file: ArrayFile, layout: Layout) -> dict[str, int]:

@@ -16,7 +16,7 @@ from scipy.io import matlab
 from imcbench.errors import InputError, unknown
 from imcbench.loading.limits import check_value_count
 from imcbench.loading.read_options import ReadOptions
-from imcbench.loading.readers.checks import check_file, opening, warn
+from imcbench.loading.readers.checks import check_file, files_in, opening, warn
 
 Variables = dict[str, Any]
 
@@ -51,6 +51,12 @@ def read_variables(path: str | Path, content: str = "Masks") -> Variables:
             return _npz(path)
         is_hdf5 = matlab.matfile_version(str(path), appendmat=False)[0] == 2
         return dict(_flat(_mat73(path) if is_hdf5 else _mat5(path)))
+
+
+def read_folder(folder: Path) -> Variables:
+    """The variables of all its files, each as `file.variable`."""
+    found = {file.stem: read_variables(file) for file in files_in(folder, ARRAY_SUFFIXES)}
+    return dict(_flat(found))
 
 
 def look_up(path: str | Path, variables: Variables, name: str, kind: str = "variable") -> Any:

@@ -1,76 +1,104 @@
 """Data from a table per view, from one wide table, or from long tables.
 
-`folder` finds the tables. `parsing` makes a `Table` of each, from the `cells` of a text file, a
-`workbook` or a `binary` file; `numeric` is its quick way for clean numbers. `transposing` and
-`long` give every table a row per sample. Then come `join`, `labels`, `features` and `doubts`.
+1. `folder` finds the files, and `choosing` which of their tables to use.
+2. `parsing` makes a `Table` of each: of a `text` file, a `workbook` or a `binary` file. `grid`
+   finds it among the cells, and `numeric` is the quick way for a large file. `selecting` keeps
+   what a known layout uses, and `totals` drops closing sums.
+3. `stacking`, `direction`, `transposing` and `long` give every table a row per sample.
+4. Then come `join`, `labels`, `leaks` and `features`.
 """
 
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+from scipy import sparse
+
 from imcbench.data.container import MultiViewData
 from imcbench.errors import InputError, unknown
-from imcbench.loading.limits import check_size
+from imcbench.loading.limits import MAX_SAMPLES, check_limit
 from imcbench.loading.read_options import NONE, TABLES, ReadOptions
-from imcbench.loading.readers.checks import check_views, only_labelled, warn
-from imcbench.loading.readers.ids import spread
-from imcbench.loading.readers.tables import doubts
+from imcbench.loading.readers.checks import listed, only_labelled, tell, warn
+from imcbench.loading.readers.numbers import missing_codes
+from imcbench.loading.readers.tables.choosing import find_tables
 from imcbench.loading.readers.tables.features import features
-from imcbench.loading.readers.tables.folder import find_tables
 from imcbench.loading.readers.tables.join import join
-from imcbench.loading.readers.tables.labels import find_labels, read_labels
+from imcbench.loading.readers.tables.labels import checked_labels, find_labels, read_labels
+from imcbench.loading.readers.tables.leaks import without_leaks
+from imcbench.loading.readers.tables.roles import ANY_COLUMN
 from imcbench.loading.readers.tables.table import Table, matching
+from imcbench.loading.readers.views import View, assembled
+from imcbench.loading.transforms import Plan
 
 # For each view, its table and its columns there.
 ViewColumns = dict[str, tuple[Table, list[int]]]
 
+_LARGEST_LOGARITHM = 64
 
-def read_tables(path: Path, options: ReadOptions) -> MultiViewData:
+
+def read_tables(path: Path, options: ReadOptions, plan: Plan) -> MultiViewData:
     options.check_format(TABLES)
     found = find_tables(path, options)
     tables = [*found.views, *filter(None, [found.labels, found.records])]
-    _check_column_names(tables, options)
+    _check_names(tables, options)
     tables, ids = join(tables, options, has_records=found.records is not None)
     view_tables = tables[: len(found.views)]
-    if doubt := doubts.direction_doubt(view_tables, options):
-        warn(
-            f"The rows are taken as the samples, but {doubt}. Give --samples-in columns if the "
-            "columns are the samples, or else --samples-in rows."
-        )
     n_samples = 1 + max(int(table.samples.max()) for table in tables)
+    check_limit(path, n_samples, MAX_SAMPLES, "samples")
     if found.records:
         find_labels(view_tables, False, replace(options, labels=NONE))  # these are no features
         labelled = tables[-1:]
     else:
         labelled = find_labels(tables, found.labels is not None, options)
-    sources = _view_columns(view_tables, options)
-    check_size(path, n_samples, [len(columns) for _, columns in sources.values()])
+    labels = read_labels(labelled, n_samples, options) if labelled else None
+    names = {t.columns[c] for t in labelled if t.has_header for c in t.label_columns}
+    names = {name for name in [*names, *found.label_names] if not ANY_COLUMN.fullmatch(name)}
+    sources = {
+        view: (table, rest)
+        for view, (table, columns) in _view_columns(view_tables, options).items()
+        if (rest := without_leaks(table, columns, names, labels, options))
+    }
+    if not sources:
+        raise InputError(f"{path} has no column of features.")
+    views = {name: _view(table, columns, options) for name, (table, columns) in sources.items()}
+    notes = [*(_note(table, sources, options) for table in tables), *found.notes]
+    data, is_kept = assembled(path, views, n_samples, ids, notes, options, plan)
+    if labels is None:
+        return data
 
-    views, origins, feature_names = {}, {}, []
-    for view, (table, columns) in sources.items():
-        doubts.warn_of_saved_index(table, columns)
-        values, origins[view] = features(table, columns, options)
-        views[view] = spread(values, table.samples, n_samples)
-        feature_names.append([name for name, _ in origins[view]] if table.has_header else None)
-    doubts.warn_of_other_roles(view_tables, views, options)
-
-    def entry_place(view: str, sample: int, feature: int) -> str:
-        table, (_, column) = sources[view][0], origins[view][feature]
-        return table.place(table.samples.tolist().index(sample), column)
-
-    def sample_place(sample: int) -> str:
+    def place(row: int) -> str:
+        sample = np.flatnonzero(is_kept)[row]
         table = next(table for table in tables if sample in table.samples)
         return table.place(table.samples.tolist().index(sample))
 
-    labels = read_labels(labelled, n_samples, options, sample_place) if labelled else None
-    check_views(views, ids, options, entry_place, sample_place)
-    notes = [_note(table, sources) for table in tables]
-    data = MultiViewData(list(views.values()), None, ids, list(views), feature_names, notes=notes)
-    return only_labelled(data, *labels) if labels else data
+    return only_labelled(
+        data, *checked_labels(labels[is_kept], labelled[-1].source, options, place)
+    )
 
 
-def _check_column_names(tables: list[Table], options: ReadOptions) -> None:
+def _view(table: Table, columns: list[int], options: ReadOptions) -> View:
+    values, names, origins = features(table, columns, options)
+    kind = table.layout.kind if table.layout else ""
+    if table.layout and not sparse.issparse(values):
+        # Someone may have transformed the values since the program wrote them.
+        is_logged = kind == "intensities" and not (values > _LARGEST_LOGARITHM).any()
+        kind = "" if is_logged or (values < 0).any() else kind
+        if table.layout.zeros == "gaps" and 0 not in missing_codes(options.keep):
+            if count := (is_zero := values == 0).sum():
+                table.facts = [*table.facts, f"{count:,} zeros are gaps, unless you give --keep 0"]
+            values[is_zero] = np.nan
+    return View(
+        *(table.source, values, table.samples, names if table.has_header else None),
+        place=lambda row, feature: table.place(row, origins[feature]),
+        kind=kind,
+    )
+
+
+def _check_names(tables: list[Table], options: ReadOptions) -> None:
+    has_layers = any(table.layout and table.layout.values for table in tables)
+    if options.layer and not has_layers and "layer" not in options.inherited:
+        raise InputError("--layer applies to AnnData, and to layouts that have several quantities.")
     own = [name for name in ("categorical", "drop") if name not in options.inherited]
     for pattern in [pattern for name in own for pattern in getattr(options, name)]:
         is_table = pattern in options.categorical and pattern in [table.name for table in tables]
@@ -81,7 +109,8 @@ def _check_column_names(tables: list[Table], options: ReadOptions) -> None:
 def _view_columns(tables: list[Table], options: ReadOptions) -> ViewColumns:
     views = {}
     for table in tables:
-        taken = {*table.label_columns, *table.matching(*options.drop)}
+        unused = set(table.unused) - table.categorical(options)
+        taken = {*table.label_columns, *table.matching(*options.drop), *unused}
         if not (free := [c for c in table.value_columns if c not in taken]):
             raise InputError(f"{table.source} has no column of features.")
         views[table.name] = table, free
@@ -111,18 +140,25 @@ def _split_wide_table(table: Table, free: list[int], options: ReadOptions) -> Vi
     return views
 
 
-def _note(table: Table, views: ViewColumns) -> str:
-    """How a table was understood."""
+def _note(table: Table, views: ViewColumns, options: ReadOptions) -> str:
+    """How a table was understood. Where a layout decided that, the user is told at once."""
     used = {c for other, columns in views.values() if other is table for c in columns}
     roles = {
-        "IDs in": [] if table.id_column is None else [table.id_column],
+        "IDs in": [] if table.id_column is None or table.transposed else [table.id_column],
         "labels in": table.label_columns,
         "not used:": sorted(set(table.value_columns) - used - set(table.label_columns)),
     }
-    facts = [f"{len(table.rows):,} samples", *([] if table.has_header else ["no header"])]
+    facts = [f"layout {table.layout.name}"] if table.layout else []
+    facts += [f"{len(table.rows):,} samples" + " in columns" * table.transposed, *table.facts]
+    facts += [] if table.has_header else ["no header"]
     for role, columns in roles.items():
         if columns:
-            facts.append(f"{role} {', '.join(repr(table.columns[c]) for c in columns)}")
+            facts.append(f"{role} {listed([table.columns[c] for c in columns], 20)}")
     if table.left_out:
-        facts.append(f"no samples: {', '.join(map(repr, table.left_out))}")
-    return f"{table.source}: {'; '.join(facts)}"
+        facts.append(f"left out: {listed(table.left_out)}")
+    note = f"{table.source}: {'; '.join(facts)}"
+    if table.layout and not table.layout.target and used and not options.layout:
+        tell(f"{note}. --layout none reads it as a plain table.")
+    if table.second_headers and not table.layout:
+        tell(f"{table.source}: row {table.header_row + 1} is a second header, and is skipped.")
+    return note

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from imcbench.errors import InputError
-from imcbench.loading.limits import check_value_count
+from imcbench.loading.limits import MAX_SAMPLES, check_limit, check_value_count
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.checks import files_in, opening
 from imcbench.loading.readers.ids import counts_rows, spread
@@ -25,7 +25,8 @@ def parquet_table(path: Path, name: str, options: ReadOptions) -> Table:
     with opening(path):
         parts = files_in(path, [".parquet"]) if path.is_dir() else [path]
         source = dataset.dataset(list(map(str, parts)))
-        check_value_count(path, source.count_rows() * len(source.schema))
+        check_limit(path, n_rows := source.count_rows(), MAX_SAMPLES, "rows")
+        check_value_count(path, n_rows * len(source.schema))
         frame = source.to_table().to_pandas()
     if frame.empty:
         raise InputError(f"{path} is empty, or keeps its parts in subfolders.")
@@ -69,6 +70,7 @@ def npy_table(path: Path, name: str) -> Table:
                 "array, or text with .astype(str)."
             ) from error
     check_value_count(path, math.prod(array.shape))
+    check_limit(path, len(array) if array.ndim else 0, MAX_SAMPLES, "rows")
     if not array.ndim or not array.size or array.dtype.kind not in "biufUS":
         raise InputError(f"{path} must hold real numbers or text; got {array.dtype} {array.shape}.")
     values = array.reshape(len(array), -1)

@@ -1,86 +1,135 @@
-"""Parses the lines of a clean table with pyarrow, which is imported late because that is slow."""
+"""Parses the lines of a regular table with pyarrow, which is imported late as that is slow."""
 
-from collections.abc import Iterator
-from itertools import compress
-from typing import IO, Any
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from imcbench.data.views import Array
-from imcbench.loading.readers.numbers import is_number
-from imcbench.loading.readers.tables.table import Table
+from imcbench.loading.readers.numbers import GAPS_AMONG_NUMBERS, is_number
 
-_BLOCK_CHARACTERS = 1_000_000
 _WIDE = 500  # columns
-_GAPS = ["", "NA", "NaN", "nan"]
+_QUOTED = re.compile(r'"[^"\n]*"')
+_STAND_IN = "\x1f"  # for a separator between quotes
+
+
+class Block(NamedTuple):
+    numbers: Array
+    text: Array
+    is_filled: Array
 
 
 def require(condition: object) -> None:
     if not condition:
-        raise ValueError("The table is not plainly clean.")
+        raise ValueError("The table is not plainly regular.")
 
 
-def blocks(file: IO[str], table: Table) -> Iterator[tuple[Array, Array, Array]]:
-    """For each block of lines: its numbers, its text, and which of its lines are not empty."""
-    is_text = np.isin(np.arange(len(table.columns)), table.text_columns)
-    parse = _by_cell if len(is_text) > _WIDE else _by_column
-    while block := file.read(_BLOCK_CHARACTERS) + file.readline():
-        values, cells, n_gaps = parse(block, table.separator, is_text)
-        text = np.array(_cleaned(cells), object).reshape(len(values), -1)
-        gaps, is_row = np.isnan(values), np.ones(len(values), bool)
-        require(gaps.sum() == n_gaps)  # pyarrow also reads words such as -nan as NaN
-        if n_gaps and (blank := gaps.all(axis=1) & (text == "").all(axis=1)).any():
-            # A row of NA is a sample, one of separators is blank, and an empty line is no row.
-            lines = list(compress(block.split("\n"), blank))
-            require(not "".join(lines).strip(table.separator))
-            is_row[blank] = list(map(bool, lines))
-        require(table.separator != " " or not (gaps[is_row].any() or "" in text[is_row]))
-        yield values, text, is_row
+class Parser:
+    """Reads the columns at the places `numbers` and `text`, and raises ValueError if in doubt.
 
+    Columns that are not `known` are margins, and must stay empty. `decimal` is "" if it is unknown.
+    """
 
-def _by_column(block: str, separator: str, is_text: Array) -> tuple[Array, list[str], int]:
-    """The numbers, the cells of text row by row, and the number of gaps."""
-    parsed = _read_csv(block, separator, is_text)
-    [numbers] = parsed.select(np.flatnonzero(~is_text).tolist()).to_batches()
-    text = np.array([column.to_numpy() for column in compress(parsed.columns, is_text)])
-    values = numbers.to_tensor(null_to_nan=True).to_numpy().copy()  # frees pyarrow's memory
-    return values, text.T.ravel().tolist(), sum(column.null_count for column in numbers.columns)
+    def __init__(
+        self,
+        width: int,
+        numbers: list[int],
+        text: list[int],
+        known: list[int],
+        separator: str,
+        decimal: str,
+        na_values: Sequence[str],
+    ) -> None:
+        require(max(known) < width and separator.isascii() and separator != decimal)
+        self.width, self.numbers, self.n_text = width, numbers, len(text)
+        self.text = text + sorted(set(range(width)) - set(known))
+        self.separator, self.decimal = separator, decimal
+        spellings = (str.lower, str.upper, str.title, str.capitalize)
+        self.gaps = [*{spell(word) for word in GAPS_AMONG_NUMBERS for spell in spellings}, "NaN"]
+        self.gaps += [word for word in na_values if not is_number(word)]
 
+    def parse(self, block: str) -> Block:
+        """The block has whole lines, none of them empty."""
+        require("\0" not in block and _STAND_IN not in block)
+        require(self.decimal or self.separator != ";" or "." not in block)  # 1.234 may be 1234
+        read = self._by_cell if self.width > _WIDE else self._by_column
+        numbers, columns, n_gaps = read(block)
+        require(np.isnan(numbers).sum() == n_gaps)  # pyarrow also reads words such as -nan as NaN
+        text = np.empty((len(numbers), len(columns)), object)
+        for place, column in enumerate(columns):
+            text[:, place] = self._cleaned(column)
+        require(not text[:, self.n_text :].any())
+        is_filled = np.ones(len(numbers), bool)
+        if n_gaps and (blank := np.flatnonzero(np.isnan(numbers).all(axis=1))).size:
+            lines = block.split("\n")
+            require(all(lines[at] for at in blank))
+            # A row of NA is a sample, and one of separators is blank.
+            is_filled[blank] = [bool(lines[at].strip(f'{self.separator}" ')) for at in blank]
+        if self.separator == " ":
+            require("  " not in block and " \n" not in block and "\n " not in f"\n{block}")
+        return Block(numbers, text[:, : self.n_text], is_filled)
 
-def _by_cell(block: str, separator: str, is_text: Array) -> tuple[Array, list[str], int]:
-    """The same, with all cells read as one column, since pyarrow spends time on each column."""
-    from pyarrow import array, compute
+    def _by_column(self, block: str) -> tuple[Array, list[Any], int]:
+        """The numbers, the columns of text, and the number of gaps."""
+        types = dict.fromkeys(self.numbers, "float64") | dict.fromkeys(self.text, "string")
+        parsed = self._read_csv(block, self.width, types)
+        [numbers] = parsed.select(range(len(self.numbers))).to_batches()
+        values = numbers.to_tensor(null_to_nan=True).to_numpy().copy()  # frees pyarrow's memory
+        n_gaps = sum(column.null_count for column in numbers.columns)
+        return values, parsed.columns[len(self.numbers) :], n_gaps
 
-    blank = separator * (len(is_text) - 1)
-    lines = [line or blank for line in block.removesuffix("\n").split("\n")]
-    require(all(line.count(separator) == len(blank) for line in lines))
-    column = "\n".join([*lines, ""]).replace(separator, "\n")
-    cells, is_text = _read_csv(column, separator, [True])[0], np.tile(is_text, len(lines))
-    numbers = (compute.ascii_trim(cells, " ") if " " in column else cells).filter(~is_text)
-    numbers = compute.if_else(compute.is_in(numbers, array(_GAPS)), None, numbers).cast("float64")
-    values = numbers.to_numpy().reshape(len(lines), -1).copy()
-    return values, cells.filter(is_text).to_pylist(), numbers.null_count
+    def _by_cell(self, block: str) -> tuple[Array, list[Any], int]:
+        """The same, with all cells read as one column, since pyarrow spends time on each column."""
+        from pyarrow import array, compute
 
+        if '"' in block:
+            block = _QUOTED.sub(lambda cell: cell[0].replace(self.separator, _STAND_IN), block)
+        codes = np.frombuffer(block.encode(), "u1").copy()
+        ends = np.flatnonzero((codes == ord(self.separator)) | (codes == ord("\n")))
+        require(len(ends) % self.width == 0)
+        is_last = (codes[ends] == ord("\n")).reshape(-1, self.width)
+        require(is_last[:, -1].all() and is_last.sum() == len(is_last))
+        codes[ends] = ord("\n")
+        cells = self._read_csv(codes, 1, {0: "string"})[0].chunk(0)
+        require(len(cells) == len(ends))
+        starts = np.arange(0, len(cells), self.width)
+        numbers = cells.take((starts[:, None] + np.array(self.numbers)).ravel())
+        numbers = compute.ascii_trim(numbers, " ") if " " in block else numbers
+        numbers = compute.if_else(compute.is_in(numbers, array(self.gaps)), None, numbers)
+        if self.decimal == ",":
+            require(not compute.any(compute.match_substring(numbers, ".")).as_py())
+            numbers = compute.replace_substring(numbers, ",", ".")
+        values = numbers.cast("float64").to_numpy(zero_copy_only=False).reshape(len(starts), -1)
+        text = [cells.take(starts + place) for place in self.text]
+        text = [compute.replace_substring(column, _STAND_IN, self.separator) for column in text]
+        return values.copy(), text, numbers.null_count
 
-def _read_csv(block: str, separator: str, is_text: Any) -> Any:
-    from pyarrow import csv, py_buffer
+    def _read_csv(self, block: str | Array, width: int, types: dict[int, str]) -> Any:
+        from pyarrow import csv, py_buffer
 
-    types = {str(c): "string" if text else "float64" for c, text in enumerate(is_text)}
-    return csv.read_csv(
-        py_buffer(block.encode()),
-        csv.ReadOptions(column_names=list(types), use_threads=False, block_size=2**30),
-        # With quotes on, pyarrow would pass a stray one, which `parsing` refuses.
-        csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
-        csv.ConvertOptions(column_types=types, null_values=_GAPS),
-    )
+        names = {str(place): kind for place, kind in types.items()}
+        parsed = csv.read_csv(
+            py_buffer(block.encode() if isinstance(block, str) else block),
+            csv.ReadOptions(
+                column_names=list(map(str, range(width))), use_threads=False, block_size=2**30
+            ),
+            csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types=names,
+                include_columns=list(names),
+                null_values=self.gaps,
+                decimal_point=self.decimal or ".",
+                check_utf8=False,
+            ),
+        )
+        if isinstance(block, str) and '"' in block:  # pyarrow would pass a stray quote
+            require(block.count('"') % 2 == 0 and len(parsed) == block.count("\n"))
+        return parsed
 
+    def _cleaned(self, column: Any) -> Array:
+        from pyarrow import compute
 
-def _cleaned(cells: list[str]) -> list[str]:
-    """The cells without their quotes, which must be plain ones as R writes them."""
-    joined = "".join(cells)
-    if '"' in joined:
-        cells = [c[1:-1] if len(c) > 1 and c[0] == c[-1] == '"' else c for c in cells]
-        require('"' not in "".join(cells))
-    require("\0" not in joined)
-    require("," not in joined or not any("," in c and is_number(c.strip()) for c in cells))
-    return list(map(str.strip, cells))
+        column = compute.utf8_trim_whitespace(column)
+        require(not compute.any(compute.starts_with(column, '"')).as_py())
+        return column.to_numpy(zero_copy_only=False)

@@ -5,11 +5,13 @@ from itertools import pairwise
 import numpy as np
 
 from imcbench.data.views import Array
-from imcbench.loading.readers.numbers import is_number, is_word
+from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.readers.numbers import is_gap, is_number, is_word
 from imcbench.loading.readers.tables.cells import HEAD_ROWS
-from imcbench.loading.readers.tables.roles import ID_COLUMN, SUMMARY_ROW
+from imcbench.loading.readers.tables.roles import FEATURE_COLUMN, ID_COLUMN
 
 _TITLE_ROWS = 10
+_SECOND_HEADERS = 5
 
 
 def find_header(cells: Array) -> tuple[int | None, int]:
@@ -36,16 +38,31 @@ def find_header(cells: Array) -> tuple[int | None, int]:
     return None, titles
 
 
-def is_footer(row: Array) -> bool:
-    """Whether a row that is not blank holds totals, or a single phrase such as a source."""
+def count_second_headers(rows: Array, options: ReadOptions, is_known: bool) -> int:
+    """How many of the first rows have words, such as units, above the columns' numbers."""
+    for count, row in enumerate(rows[: min(_SECOND_HEADERS, len(rows) - 1)]):
+        if is_number(row[-1]):
+            return count
+        below = rows[count + 1 :].T
+        numeric = [sum(map(is_number, column)) > len(column) / 3 for column in below]
+        cells = [cell for cell in row[numeric] if not is_gap(cell, options.na_values)]
+        if any(is_number(cell.lstrip("<>= ")) for cell in cells):
+            return count
+        if len(cells) < (1 if is_known or not row[0] else max(2, sum(numeric) / 2)):
+            return count
+    return min(_SECOND_HEADERS, len(rows) - 1)
+
+
+def is_note(row: Array) -> bool:
+    """Whether a row that is not blank holds a single phrase, such as a source."""
     first, *others = row[row != ""]
-    is_note = not others and " " in first and not is_number(first) and len(first) > 15
-    return is_note or bool(SUMMARY_ROW.fullmatch(first))
+    return not others and " " in first and not is_number(first) and len(first) > 15
 
 
 def holds_ids(column: Array) -> bool:
     """Whether most values differ and are text, or are numbers padded like 007."""
-    textual = sum(not is_number(cell) for cell in column if cell) > len(column) / 2
+    tried = column[:: 1 + len(column) // 1000]
+    textual = sum(not is_number(cell) for cell in tried if cell) > len(tried) / 2
     padded = all(map(str.isdecimal, column)) and any(c[0] == "0" and len(c) > 1 for c in column)
     return (textual or padded) and len(set(column)) > 0.8 * len(column)
 
@@ -88,6 +105,9 @@ def _is_above_ids(row: Array, below: Array) -> bool:
     """Whether the row starts with a name for IDs, or with an empty corner above them."""
     column = below[:, 0].tolist()
     if row[0]:
-        return bool(ID_COLUMN.fullmatch(row[0])) and row[0] not in column
+        is_name = ID_COLUMN.fullmatch(row[0]) or FEATURE_COLUMN.fullmatch(row[0])
+        return bool(is_name) and not any(
+            other[0] == row[0] and (other != row).any() for other in below
+        )
     distinct = len(set(column)) == len(column) > 0
     return distinct and (column == numbered(len(column), 0) or all(map(is_word, column)))

@@ -6,11 +6,15 @@ import pandas as pd
 from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
 from imcbench.loading.read_options import NONE, ReadOptions
-from imcbench.loading.readers.checks import warn
-from imcbench.loading.readers.ids import check_matches, matched_id, sample_order
+from imcbench.loading.readers.checks import tell
+from imcbench.loading.readers.ids import joined, matched_id, sample_order
+from imcbench.loading.readers.numbers import is_word
 from imcbench.loading.readers.tables.header import holds_ids
 from imcbench.loading.readers.tables.roles import ID_COLUMN
 from imcbench.loading.readers.tables.table import Table
+from imcbench.loading.readers.tables.transposing import name_column
+
+_ID_COLUMNS = 3  # IDs that no name marks are among the first so many columns
 
 
 def join(
@@ -32,8 +36,10 @@ def join(
         for table, samples in zip(tables, _by_position(parsed), strict=True):
             table.samples = samples
         return tables, None
-    advice = " Or check --id-column" + ("." if options.samples_in else " and --samples-in columns.")
-    check_matches({table.source: names for table, names in keyed.items()}, or_else=advice)
+    by_source = {table.source: names for table, names in keyed.items()}
+    advice = " Or check --id-column and --samples-in."
+    by_source = joined(by_source, "ids" in options.keep, or_else=advice)
+    keyed = {table: by_source[table.source] for table in keyed}
     if has_records and tables[-1] in keyed and len(keyed) > 1:
         names = keyed.pop(tables[-1])
         known = set().union(*keyed.values())
@@ -64,7 +70,7 @@ def _without_pandas_header(tables: list[Table], options: ReadOptions) -> list[Ta
     for table in tables:
         is_longer = len(table.columns) == 1 and len(table.rows) - 1 in lengths
         if is_longer and table.filled.all() and table.text(0)[0] == "0":
-            warn(f"{table.place(0)}: the 0 is taken as a header; --header-row 1 confirms it.")
+            tell(f"{table.place(0)}: the 0 is taken as a header; --header-row none reads it.")
             table = table.only(table.rows > table.rows[0])
         result.append(table)
     return result
@@ -84,7 +90,7 @@ def _find_id_columns(tables: list[Table], options: ReadOptions) -> None:
             table.id_column = _infer_id_column(table, [] if given else tables, options)
     if all(table.id_column is None for table in tables) and _start_with_same_numbers(tables):
         name = tables[0].columns[0]
-        warn(f"Column {name!r} is taken as the IDs; --id-column none keeps it as a feature.")
+        tell(f"Column {name!r} is taken as the IDs; --id-column none keeps it as a feature.")
         for table in tables:
             table.id_column = 0
 
@@ -101,10 +107,19 @@ def _infer_id_column(table: Table, tables: list[Table], options: ReadOptions) ->
         raise InputError(f"{table.source}: the IDs could be in {names}. Give --id-column.")
     if named:
         return named[0]
-    unnamed = table.columns[0] == ""
-    return (
-        0 if unnamed or (0 not in taken and table.is_text(0) and holds_ids(table.text(0))) else None
-    )
+    free = [c for c in range(min(len(table.columns), _ID_COLUMNS)) if c not in taken]
+    distinct = (c for c in free if table.is_text(c) and holds_ids(table.text(c)))
+    if table.columns[0] == "" and (name_column(table) == 0 or 1 not in free):
+        return 0
+    # Further right, only a column of text in which no value repeats can be the IDs.
+    found = (c for c in distinct if c == 0 or _all_differ(table, c))
+    return next(found, 0 if table.columns[0] == "" else None)
+
+
+def _all_differ(table: Table, column: int) -> bool:
+    cells = table.text(column)
+    is_text = len(cells) > 2 and "" not in cells and all(map(is_word, cells[:100]))
+    return is_text and not table.transposed and len(set(cells)) == len(cells)
 
 
 def _start_with_same_numbers(tables: list[Table]) -> bool:
@@ -150,5 +165,5 @@ def _by_position(tables: list[Table]) -> list[Array]:
     is_sample = np.bincount(np.concatenate(used)) > 0
     if (skipped := np.flatnonzero(~is_sample)).size:
         place = tables[0].place(skipped[0])
-        warn(f"{place} is empty in every table, so it is no sample ({skipped.size} such in all).")
+        tell(f"{place} is empty in every table, so it is no sample ({skipped.size} such in all).")
     return [is_sample.cumsum()[rows] - 1 for rows in used]

@@ -8,8 +8,8 @@ import numpy as np
 from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
 from imcbench.loading.read_options import NONE, ReadOptions
+from imcbench.loading.readers.tables.choosing import is_name_of
 from imcbench.loading.readers.tables.features import categories
-from imcbench.loading.readers.tables.folder import is_name_of
 from imcbench.loading.readers.tables.roles import LABEL_COLUMN
 from imcbench.loading.readers.tables.table import Table
 
@@ -30,6 +30,7 @@ def find_labels(tables: list[Table], has_label_table: bool, options: ReadOptions
             fix = " or ".join(f"--labels {names[c]!r}" for c in columns[:10])
             raise InputError(f"{table.source}: several columns could be the labels. Give {fix}.")
         table.label_columns = columns
+        table.unused = [*table.unused, *named]
     if options.labels == NONE:
         return []
     found = [table for table in tables if table.label_columns]
@@ -41,10 +42,8 @@ def find_labels(tables: list[Table], has_label_table: bool, options: ReadOptions
     return (given or found)[-1:] if has_label_table else given or found
 
 
-def read_labels(
-    tables: list[Table], n_samples: int, options: ReadOptions, place: Callable[[int], str]
-) -> tuple[Array, Array]:
-    """The labels, as integers if all are, and which samples have one.
+def read_labels(tables: list[Table], n_samples: int, options: ReadOptions) -> Array:
+    """Each sample's label as text, or "".
 
     Tables that repeat the column must agree. Of several columns, each combination is a class.
     """
@@ -60,11 +59,18 @@ def read_labels(
                 f"and {known[clash[0]]!r} in another table."
             )
         labels[table.samples] = np.where(found == "", known, found)
+    return labels
+
+
+def checked_labels(
+    labels: Array, source: str, options: ReadOptions, place: Callable[[int], str]
+) -> tuple[Array, Array]:
+    """The labels, as integers if all are, and which samples have one."""
     has_label = labels != ""
     gaps = np.flatnonzero(~has_label)
     if gaps.size and not (options.skip_unlabelled and has_label.any()):
         raise InputError(
-            f"{place(gaps[0])}: this sample has no label in {tables[-1].source} "
+            f"{place(gaps[0])}: this sample has no label in {source} "
             f"({gaps.size} such in all). Fill it in, or give --skip-unlabelled or --labels none."
         )
     labels = labels[has_label]

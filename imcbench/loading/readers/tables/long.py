@@ -49,7 +49,7 @@ def _views(table: Table, options: ReadOptions) -> list[Table]:
             f"{table.place(again[0])}: sample {first!r} has a second value for {second!r}.{advice}"
         )
     check_limit(table.source, entries["view"].nunique(), MAX_VIEWS, "views")
-    entries["value"] = features(table, [value], options)[0]
+    entries["value"] = features(table, [value], options)[0].ravel()
     labels = [
         column
         for column, name in enumerate(table.columns)
@@ -85,4 +85,5 @@ def _wide(table: Table, view: str, entries: pd.DataFrame, labels: list[int]) -> 
         numbers=numbers,
         text_columns=list(range(1 + len(labels))),
         id_column=0,
+        samples_in="rows",
     )

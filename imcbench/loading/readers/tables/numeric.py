@@ -1,104 +1,162 @@
-"""The quick way to read a clean table of numbers.
+"""The quick way to read a large table: its first lines show the columns, and `blocks` the rest.
 
-The result is that of `parsing`. Whatever is not plainly clean is left to `parsing`, which also
-words every error.
+The result is that of `TextFile.whole`, to which anything irregular is left. That also words
+every error.
 """
 
-import csv
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
-from pathlib import Path
+from itertools import islice
 from typing import IO
 
 import numpy as np
 
-from imcbench.loading.limits import MAX_SAMPLES
-from imcbench.loading.read_options import NONE, ReadOptions
-from imcbench.loading.readers.numbers import is_number, parse
-from imcbench.loading.readers.tables.blocks import blocks, require
-from imcbench.loading.readers.tables.cells import (
-    HEAD_CHARACTERS,
-    HEAD_ROWS,
-    find_separator,
-    open_text,
-    split_lines,
-)
-from imcbench.loading.readers.tables.header import find_header, is_footer, numbered
+from imcbench.data.views import Array
+from imcbench.errors import InputError
+from imcbench.loading.readers.numbers import is_gap, is_number, is_word, parse
+from imcbench.loading.readers.tables import cells
+from imcbench.loading.readers.tables.blocks import Block, Parser, require
+from imcbench.loading.readers.tables.features import decimal_mark
+from imcbench.loading.readers.tables.header import is_note
 from imcbench.loading.readers.tables.roles import ID_COLUMN, LABEL_COLUMN
-from imcbench.loading.readers.tables.table import Table, matching
-from imcbench.loading.readers.tables.transposing import annotation_columns
+from imcbench.loading.readers.tables.selecting import with_layout_columns
+from imcbench.loading.readers.tables.table import Table
+from imcbench.loading.readers.tables.text import TextFile
 
 MIN_BYTES = 100_000  # below this, there is no time to save
+_BLOCK_CHARACTERS = 1_000_000
 
 
-def numeric_table(path: Path, name: str, options: ReadOptions) -> Table | None:
-    """The table, before any transposing, or None if it needs the general way."""
-    if path.stat().st_size < MIN_BYTES or options.decimal == "," or name in options.categorical:
+def numeric_table(text: TextFile) -> Table | None:
+    """The table, with the columns that its layout uses; or None if it needs the general way."""
+    path, options = text.path, text.options
+    if cells.text_size(path) < MIN_BYTES or text.name in options.categorical:
         return None
     try:
-        with open_text(path, options) as file:
-            table = _without_rows(file, name, str(path), options)
-            file.seek(0)
-            return _with_rows(table, file, options)
-    except (ValueError, csv.Error):
+        top = with_layout_columns(text.top, options)
+        require(len(top.columns) > 1)
+        text_columns = _text_columns(top, text)
+        numbers = sorted(set(range(len(top.columns))) - set(text_columns))
+        require(numbers)
+        decimal = options.decimal or decimal_mark(top, numbers, default="")
+    except ValueError:
+        return None
+    with cells.open_text(path, options) as file:
+        above = list(islice(file, int(top.rows[0]) - 1))
+        first = file.readline().removeprefix("\ufeff")
+        cells.check_text_size(path, options, len(first))
+        try:
+            parser = Parser(
+                width=len(cells.split_lines([first], text.separator)[0]),
+                numbers=[top.places[column] for column in numbers],
+                text=[top.places[column] for column in text_columns],
+                known=text.top.places,
+                separator=text.separator,
+                decimal=decimal,
+                na_values=options.na_values,
+            )
+            is_named = top.has_header and any(map(is_word, top.columns))
+            header = above[top.header_row - 1].strip("\ufeff\n") if is_named else ""
+            skipped = [row for row in top.skipped if row < top.rows[0]]
+            parts = list(_rows(text, _blocks(file, first), parser, header, skipped))
+        except (InputError, UnicodeError):
+            raise
+        except ValueError:
+            return None
+    values, words, is_filled, rows = map(np.concatenate, zip(*parts, strict=True))
+    table = replace(
+        top, cells=words, numbers=values, text_columns=text_columns, rows=rows, skipped=skipped
+    )
+    table.decimal, table.is_filled = decimal, is_filled
+    return table
+
+
+def _text_columns(top: Table, text: TextFile) -> list[int]:
+    """The columns that hold words, or may be IDs, labels or categories, where 007 is not 7."""
+    options, names = text.options, top.columns
+    given = [options.id_column, options.labels, options.labels.partition(":")[2]]
+    named = top.matching(*given, *options.long[:2], *options.long[3:], *options.categorical)
+    named += [c for c, n in enumerate(names) if LABEL_COLUMN.fullmatch(n) or _may_be_ids(n)]
+    if not names[0] or not any((parse(cell) or 0) % 1 > 0 for cell in top.text(0)):
+        named.append(0)
+    named += top.matching(*options.drop) + top.flag_columns
+    return sorted({*named, *_wordy(top.cells, text)})
+
+
+def _may_be_ids(name: str) -> bool:
+    return not name[-1:].isdecimal() and bool(ID_COLUMN.fullmatch(name))
+
+
+def _wordy(rows: Array, text: TextFile) -> list[int]:
+    """The columns with a word in these rows, and the first few if they are empty here."""
+    digits = str.maketrans("", "", "0123456789.,+-eE")
+    suspects = [c for c, cells in enumerate(rows.T.tolist()) if "".join(cells).translate(digits)]
+    na_values = text.options.na_values
+    found = [
+        column
+        for column in suspects
+        if not all(is_gap(cell, na_values) or is_number(cell) for cell in rows[:, column])
+    ]
+    return found + np.flatnonzero((rows[:, :10] == "").all(axis=0)).tolist()
+
+
+def _blocks(file: IO[str], start: str) -> Iterator[tuple[str, bool]]:
+    """Whole lines at a time, and whether they are the last. The last block is never a short one."""
+    block = start + file.read(_BLOCK_CHARACTERS) + file.readline()
+    while len(following := file.read(_BLOCK_CHARACTERS)) == _BLOCK_CHARACTERS:
+        yield block, False
+        block = following + file.readline()
+    yield block + following, True
+
+
+def _rows(
+    text: TextFile,
+    blocks: Iterator[tuple[str, bool]],
+    parser: Parser,
+    header: str,
+    skipped: list[int],
+) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """Each block's parts, and its rows' numbers. Those of other lines are added to `skipped`."""
+    row, size = int(text.top.rows[0]), 0
+    has_numbers = header and is_number(text.top.columns[-1])
+    for block, is_last in blocks:
+        cells.check_read_so_far(text.path, size := size + len(block), row)
+        # A comment with as many cells as the table, or a header of years, would pass for a row.
+        is_plain = not is_last and "#" not in block and not (has_numbers and header in block)
+        if parsed := _if_regular(parser, block) if is_plain else None:
+            rows = row + np.arange(count := len(parsed.numbers))
+        else:
+            lines = block.removesuffix("\n").split("\n")
+            kept, others = _sorted_lines(text, lines, header, is_last)
+            skipped += [row + at for at in others]
+            if text.separator == " ":
+                lines = [" ".join(filter(None, line.split(" "))) for line in lines]
+            parsed = parser.parse("\n".join([*(lines[at] for at in kept), ""])) if kept else None
+            rows, count = row + np.array(kept, int), len(lines)
+        if parsed:
+            yield *parsed, rows
+        row += count
+
+
+def _if_regular(parser: Parser, block: str) -> Block | None:
+    try:
+        return parser.parse(block)
+    except ValueError:
         return None
 
 
-def _without_rows(file: IO[str], name: str, source: str, options: ReadOptions) -> Table:
-    """The table's columns. The first line must be its header, or its first sample."""
-    first = file.readline().removeprefix("\ufeff")
-    # The header is inferred from the top left corner, so long lines need not be kept whole.
-    starts = [line[:HEAD_CHARACTERS] for line in chain([first], islice(file, HEAD_ROWS - 1))]
-    separator = options.separator or find_separator(starts)
-    require(separator in ",\t " and len(starts) > 1 and "\0" not in first)
-    row = [cell.strip() for cell in split_lines([first], separator, strict=True)[0]]
-    require(len(row) > 2 and all(row[1:]))
-    corner = [split_lines([line], separator)[0][: HEAD_ROWS + 1] for line in starts if line != "\n"]
-    require(all(len(line) == min(len(row), HEAD_ROWS + 1) for line in corner))
-    head = np.array([[cell.strip() for cell in line[:HEAD_ROWS]] for line in corner], object)
-    head = head[(head != "").any(axis=1)]
-    require(len(head) > 1 and any(head[:, 0]))
-    if options.header_row:
-        require(options.header_row in ("1", NONE))
-        has_header = options.header_row == "1"
-    else:
-        header, titles = find_header(head)
-        require(not header and not titles)
-        has_header = header == 0
-    names = row if has_header else numbered(len(row))
-    if options.samples_in == "columns":
-        require(has_header)
-        text = [0, *annotation_columns(names)]
-    else:
-        has_fraction = any((parse(cell) or 0) % 1 > 0 for cell in head[1:, 0])
-        text = [*([] if names[0] and has_fraction else [0]), *_read_as_text(names, options)]
-    text_columns = sorted({*text, *matching(names, *options.drop)})
-    require(len(text_columns) < min(len(names), HEAD_ROWS))
-    empty = np.empty(0)
-    return Table(name, source, names, empty, empty, has_header, separator, None, text_columns)
-
-
-def _read_as_text(names: list[str], options: ReadOptions) -> list[int]:
-    """The columns that may be IDs, labels or categories, where 007 is not 7."""
-    given = [options.id_column, options.labels, options.labels.partition(":")[2]]
-    named = [c for c, name in enumerate(names) if LABEL_COLUMN.fullmatch(name)]
-    if options.samples_in != "columns":
-        named += [c for c, name in enumerate(names) if ID_COLUMN.fullmatch(name)]
-    return named + matching(
-        names, *given, *options.long[:2], *options.long[3:], *options.categorical
-    )
-
-
-def _with_rows(table: Table, file: IO[str], options: ReadOptions) -> Table:
-    if table.has_header:
-        file.readline()
-    numbers, text, is_row = map(np.concatenate, zip(*blocks(file, table), strict=True))
-    rows = np.arange(len(numbers)) + 1 + table.has_header
-    table = replace(table, cells=text, numbers=numbers, rows=rows)
-    require(len(rows) < MAX_SAMPLES)
-    last = table.filled.nonzero()[0].max()
-    require(not is_footer(np.append(text[last], "" if np.isnan(numbers[last]).all() else "0")))
-    if options.samples_in == "columns":
-        names = table.text(0).tolist()
-        require(not all(map(is_number, names)) and not _read_as_text(names, options))
-    return table.only(is_row)
+def _sorted_lines(
+    text: TextFile, lines: list[str], header: str, is_last: bool
+) -> tuple[list[int], list[int]]:
+    """The lines that are rows, and those that are comments, closing notes or the header again."""
+    is_comment = text.comment.match if text.comment else lambda _: False
+    others = {at for at, line in enumerate(lines) if line and (line == header or is_comment(line))}
+    kept = [at for at, line in enumerate(lines) if line.strip(" ") and at not in others]
+    for at in kept[:0:-1] if is_last else []:
+        row = np.array([cell.strip() for cell in cells.split_lines([lines[at]], text.separator)[0]])
+        if (row != "").any():
+            if not is_note(row):
+                break
+            others.add(at)
+            kept = kept[: kept.index(at)]
+    return kept, sorted(others)

@@ -3,20 +3,22 @@
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from imcbench.data.views import Array
 from imcbench.loading.read_options import ReadOptions
+from imcbench.plugin.records import Layout
 
 
 @dataclass(eq=False)
 class Table:
     """`cells` is text, and `rows` has the number of each row in the file.
 
-    A table may hold columns as `numbers`. `cells` then has only the `text_columns`, and `numbers`
-    has the others.
+    A table may hold columns as `numbers`, even sparse ones. `cells` then has only the
+    `text_columns`, and `numbers` has the others.
 
     Without a header, the columns are called 1, 2 and so on. `join` sets `id_column`, and the
     sample in each row; `find_labels` sets `label_columns`.
@@ -29,10 +31,24 @@ class Table:
     rows: Array
     has_header: bool
     separator: str = ""
-    numbers: Array | None = None
+    numbers: Any = None
     text_columns: list[int] = field(default_factory=list)
+    decimal: str = ""  # the mark with which `numbers` were written
+    is_filled: Array | None = None  # for rows of NA, which `numbers` cannot tell from blank ones
+    # What else the file holds.
+    layout: Layout | None = None
+    places: list[int] = field(default_factory=list)  # of the columns, counted from 0
+    header_row: int = 0
+    second_headers: list[list[str]] = field(default_factory=list)
+    skipped: list[int] = field(default_factory=list)  # rows among the others that hold no data
+    left_out: list[str] = field(default_factory=list)  # annotations and totals
+    facts: list[str] = field(default_factory=list)
+    # The roles of its parts.
+    samples_in: str = ""  # if that needs no evidence
     transposed: bool = False
-    left_out: list[str] = field(default_factory=list)  # columns of the file that are no samples
+    describes_samples: bool = False
+    flag_columns: list[int] = field(default_factory=list)
+    unused: list[int] = field(default_factory=list)  # columns that are features only if named
     id_column: int | None = None
     samples: Array = field(default_factory=lambda: np.empty(0, int))
     label_columns: list[int] = field(default_factory=list)
@@ -40,6 +56,8 @@ class Table:
     @cached_property
     def filled(self) -> Array:
         """True at each row that is not blank."""
+        if self.is_filled is not None:
+            return self.is_filled
         filled = (self.cells != "").any(axis=1)
         if self.numbers is None or filled.all():
             return filled
@@ -58,14 +76,18 @@ class Table:
         """The column's cells. Numbers are written in their shortest form, and gaps as ""."""
         if self.is_text(column):
             return self.cells[:, self.text_columns.index(column) if self.text_columns else column]
-        written = (repr(value).removesuffix(".0") for value in self.values([column])[:, 0].tolist())
-        return np.array(["" if text == "nan" else text for text in written], object)
+        values = self.values([column])
+        values = values.toarray() if sparse.issparse(values) else values
+        written = (repr(value).removesuffix(".0") for value in values[:, 0].tolist())
+        mark = self.decimal or "."
+        return np.array(["" if t == "nan" else t.replace(".", mark) for t in written], object)
 
-    def values(self, columns: list[int]) -> Array:
+    def values(self, columns: list[int]) -> Any:
         """Columns that are not text. A run of them is not copied."""
-        assert self.numbers is not None
         places = np.array(columns) - np.searchsorted(self.text_columns, columns)
         is_run = (np.diff(places) == 1).all()
+        if is_run and len(places) == self.numbers.shape[1]:
+            return self.numbers
         return self.numbers[:, slice(places[0], places[-1] + 1) if is_run else places]
 
     def all_text(self) -> Array:
@@ -78,7 +100,25 @@ class Table:
         if kept.all():
             return self
         numbers = None if self.numbers is None else self.numbers[kept]
-        return replace(self, cells=self.cells[kept], rows=self.rows[kept], numbers=numbers)
+        table = replace(self, cells=self.cells[kept], rows=self.rows[kept], numbers=numbers)
+        table.is_filled = None if self.is_filled is None else self.is_filled[kept]
+        return table
+
+    def with_columns(self, columns: list[int]) -> Self:
+        """The table with these columns, in this order."""
+        table = replace(
+            self,
+            columns=[self.columns[c] for c in columns],
+            places=[self.places[c] for c in columns] if self.places else [],
+            second_headers=[[row[c] for c in columns] for row in self.second_headers],
+        )
+        if self.numbers is None:
+            return replace(table, cells=self.cells[:, columns])
+        text = [place for place, column in enumerate(columns) if self.is_text(column)]
+        cells = self.cells[:, [self.text_columns.index(columns[place]) for place in text]]
+        others = [column for column in columns if not self.is_text(column)]
+        numbers = self.values(others) if others else None
+        return replace(table, cells=cells, numbers=numbers, text_columns=text if others else [])
 
     def without_blank_rows(self) -> Self:
         return self.only(self.filled)

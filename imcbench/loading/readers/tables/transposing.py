@@ -1,58 +1,107 @@
 """Tables with a column per sample."""
 
 from dataclasses import replace
-from itertools import takewhile
 
 import numpy as np
 
+from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.loading.read_options import ReadOptions
-from imcbench.loading.readers.checks import warn
-from imcbench.loading.readers.numbers import is_number
+from imcbench.loading.readers.checks import listed, tell
+from imcbench.loading.readers.numbers import is_gap, is_number
+from imcbench.loading.readers.tables.features import features
 from imcbench.loading.readers.tables.header import numbered
-from imcbench.loading.readers.tables.roles import ANNOTATION_COLUMN, FEATURE_COLUMN
+from imcbench.loading.readers.tables.roles import ANNOTATION_COLUMN, FEATURE_COLUMN, SAVED_INDEX
 from imcbench.loading.readers.tables.table import Table, matching
+
+_TRIED_CELLS = 200
+_MAX_LEADING = 10  # annotations that hold numbers, and stand before one that holds text
+
+
+def name_column(table: Table) -> int:
+    """The column that would name the rows: the first, unless that only counts them."""
+    if len(table.columns) > 2 and SAVED_INDEX.fullmatch(table.columns[0]) and table.is_text(1):
+        counts = all(map(str.isdecimal, table.text(0)[:20]))
+        return int(counts and not any(map(is_number, table.text(1)[:20])))
+    return 0
 
 
 def transposed(table: Table, options: ReadOptions) -> Table:
-    """The table turned: its header holds the IDs, and its first column the features' names."""
-    body, width = table.without_blank_rows(), len(table.columns)
-    first = body.text(0).tolist()
-    named = not all(map(is_number, first)) or bool(FEATURE_COLUMN.fullmatch(table.columns[0]))
-    if width == 1 or (named and width == 2):
-        return table  # a list of labels
-    names = first if named else numbered(len(first))
-    left_out = _left_out(table, names, options) if table.has_header else set()
-    samples = [c for c in range(int(named), width) if c not in left_out]
-    ids = np.array(
-        [[table.columns[c]] if table.has_header else [] for c in samples], object, ndmin=2
-    )
+    """The table turned: its header holds the IDs, and its first column the features' names.
+
+    Each second header becomes a column, which may hold labels but is no feature.
+    """
+    body, key = table.without_blank_rows(), name_column(table)
+    names = body.text(key).tolist()
+    is_known = table.layout or FEATURE_COLUMN.fullmatch(table.columns[key])
+    if not (named := bool(is_known or not table.columns[key] or not all(map(is_number, names)))):
+        names = numbered(len(names))
+    columns = list(range(key + named, len(table.columns)))
+    dropped = table.matching(*(p for p in options.drop if not matching(names, p)))
+    found = annotations(body, [c for c in columns if c not in dropped], options)
+    if found:
+        shown = [table.columns[c] for c in found]
+        tell(
+            f"{table.source}: {listed(shown)} describes the rows, and is no sample; "
+            f"--keep {shown[0]!r} makes it one."
+        )
+    if not (samples := sorted(set(columns) - {*dropped, *found})):
+        raise InputError(f"{table.source} has no column of samples left.")
+    headers = [table.columns, *table.second_headers] if table.has_header else []
+    text = np.array([[row[c] for row in headers] for c in samples], object, ndmin=2)
+    titles = ["id", *(row[key] for row in headers[1:])][: len(headers)]
     turned = replace(
         table,
-        columns=["id", *names] if table.has_header else names,
-        rows=np.array(samples) + 1,
+        columns=[*titles, *names],
+        rows=np.array(table.places or range(len(table.columns)))[samples] + 1,
         has_header=named or table.has_header,
         transposed=True,
-        left_out=[table.columns[c] for c in sorted(left_out)],
+        samples_in="rows",
+        is_filled=None,
+        second_headers=[],
+        unused=list(range(1, len(headers))),
+        left_out=[*table.left_out, *(table.columns[c] for c in sorted({*dropped, *found}))],
     )
-    if body.numbers is None or any(map(body.is_text, samples)):
-        cells = np.hstack([ids, body.all_text().T[samples]])
+    if (numbers := _numbers(body, samples, options)) is None:
+        cells = np.hstack([text, body.with_columns(samples).all_text().T])
         return replace(turned, cells=cells, numbers=None, text_columns=[])
-    numbers = np.ascontiguousarray(body.values(samples).T)
-    return replace(turned, cells=ids, numbers=numbers, text_columns=list(range(ids.shape[1])))
+    numbers = np.ascontiguousarray(numbers.T)
+    return replace(turned, cells=text, numbers=numbers, text_columns=list(range(len(headers))))
 
 
-def annotation_columns(header: list[str]) -> list[int]:
-    """The columns, between the names and the samples, that are called as annotations are."""
-    return list(takewhile(lambda c: ANNOTATION_COLUMN.fullmatch(header[c]), range(1, len(header))))
+def annotations(table: Table, columns: list[int], options: ReadOptions) -> list[int]:
+    """Those of the columns that describe the rows: by their names, or because they hold text."""
+    if table.layout and table.layout.values:
+        return []
+    names = table.columns
+    found = {c for c in columns if table.has_header and ANNOTATION_COLUMN.fullmatch(names[c])}
+    if not (options.categorical or table.describes_samples):
+        wordy = [c for c in columns if table.is_text(c) and _is_wordy(table.text(c), options)]
+        others = sorted(set(columns) - found - set(wordy))
+        if others:
+            found.update(wordy)
+            # Between the names and a description, a few columns of numbers describe as well.
+            last = max([c for c in wordy if c < others[len(others) // 3]], default=0)
+            if len(leading := [c for c in others if c < last]) <= _MAX_LEADING:
+                found.update(leading)
+    return sorted(c for c in found if not options.keeps(names[c]))
 
 
-def _left_out(table: Table, features: list[str], options: ReadOptions) -> set[int]:
-    """The annotations, and the columns that `drop` names. A name of a feature means the feature."""
-    dropped = set(table.matching(*(p for p in options.drop if not matching(features, p))))
-    if found := [c for c in annotation_columns(table.columns) if c not in dropped]:
-        names = ",".join(table.columns[c] for c in found)
-        warn(f"{table.source}: {names} is left out as annotation; --drop {names!r} confirms it.")
-    if len(left_out := dropped | set(found)) >= len(table.columns) - 1:
-        raise InputError(f"{table.source} has no column of samples left.")
-    return left_out
+def _is_wordy(cells: Array, options: ReadOptions) -> bool:
+    """Whether it is text, and not numbers with a word or two for a gap."""
+    filled = cells[cells != ""]
+    tried = [
+        c for c in filled[:: 1 + len(filled) // _TRIED_CELLS] if not is_gap(c, options.na_values)
+    ]
+    words = [cell for cell in tried if not is_number(cell)]
+    return bool(words) and (len(words) == len(tried) or len(set(words)) > max(2, len(tried) / 4))
+
+
+def _numbers(table: Table, columns: list[int], options: ReadOptions) -> Array | None:
+    """The columns as numbers, if the table keeps numbers and none of these holds a word."""
+    if table.numbers is None:
+        return None
+    try:
+        return features(table, columns, replace(options, categorical=()))[0]
+    except InputError:  # a row may be one of labels or categories
+        return None

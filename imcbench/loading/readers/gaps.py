@@ -1,0 +1,149 @@
+"""Numbers that stand for a missing value: codes such as -999, and zeros that are no measurement."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from imcbench.data.views import Array
+from imcbench.errors import InputError
+from imcbench.loading.read_options import ReadOptions
+from imcbench.loading.readers.checks import tell
+from imcbench.loading.readers.numbers import erase_codes, missing_codes
+
+Place = Callable[[Any, Any], str]  # names an entry by its row and column
+
+_R_MISSING_INTEGER = -(2.0**31)
+_NINES = [10.0**digits - 1 for digits in range(2, 9)]
+_CODES = [*_NINES, *(-code for code in _NINES), -9, -999.9, -9999.9, -888, -666, _R_MISSING_INTEGER]
+_SMALL_CODES = (-9, 99)  # one of these alone could be a measurement
+_LARGE_CODES = [code for code in _CODES if code != 99]
+_FAR = 3  # times the range of the column's other values
+_TRIED_ROWS = 200
+_FEW, _SMALL_TOTAL = 5, 20  # a row with fewer values, or counts, is nearly one of zeros
+
+
+def erase_gaps(name: str, view: Array, options: ReadOptions, place: Place) -> list[float]:
+    """Put NaN, in place, for the codes that the view shows or the options name; and return them."""
+    given = [text[len(name) + 1 :] for text in options.na_values if text.startswith(f"{name}=")]
+    erase_codes(view, given)
+    if np.isinf(view).any():
+        infinite = np.argwhere(np.isinf(view))
+        raise InputError(
+            f"{place(*infinite[0])}: the value is infinite ({len(infinite)} in the view). "
+            "Correct it, or read it as missing with --na-values inf,-inf."
+        )
+    codes = erase_far_codes(view, options, place)
+    if 0 not in missing_codes(options.keep) and _has_zeros_among_logs(name, view):
+        codes.append(0.0)
+        _erase(view, view == 0, "lies far below the view's other values", place)
+    return codes
+
+
+def erase_far_codes(view: Array, options: ReadOptions, place: Place) -> list[float]:
+    """The same for codes such as -999 alone, where they lie far outside a column's other values."""
+    extremes = [np.fmin.reduce(view), np.fmax.reduce(view)]
+    suspects, codes = np.flatnonzero(np.isin(extremes, _CODES).any(axis=0)), []
+    for code in _CODES if suspects.size else []:
+        if code not in missing_codes(options.keep) and (
+            found := _far_outside(view, suspects, code)
+        ):
+            is_code = np.zeros(view.shape, bool)
+            is_code[:, found] = view[:, found] == code
+            _erase(view, is_code, "lies far outside its column's other values", place)
+            codes.append(float(code))
+    return codes
+
+
+def erase_zero_rows(
+    views: dict[str, Array], options: ReadOptions, place: Callable[[str, int, int], str]
+) -> None:
+    """Put NaN, in place, where a row of zeros stands for a view that the sample lacks."""
+    zero: dict[str, Any] = {name: ~view.any(axis=1) for name, view in views.items()}
+    if options.zero_rows_missing:
+        for name, rows in zero.items():
+            views[name][rows] = np.nan
+    elif 0 not in missing_codes(options.keep) and any(map(np.any, zero.values())):
+        # A sample has some view, so zeros are its data if it has nothing else.
+        has_values = np.any([np.nan_to_num(view).any(axis=1) for view in views.values()], axis=0)
+        for name, view in views.items():
+            rows = np.flatnonzero(zero[name] & has_values)
+            if rows.size and _are_absent(view, rows, place(name, rows[0], 0)):
+                view[rows] = np.nan
+                tell(
+                    f"View {name!r} is taken as missing where its row is all zeros, unlike the "
+                    f"others ({rows.size:,} such, the first at {place(name, rows[0], 0)}); "
+                    "--keep 0 reads them as data."
+                )
+
+
+def _erase(view: Array, is_code: Array, why: str, place: Place) -> None:
+    first = np.unravel_index(is_code.argmax(), view.shape)
+    code = f"{view[first]:.10g}"
+    view[is_code] = np.nan
+    tell(
+        f"{place(*first)}: {code} {why}, and is read as a gap ({is_code.sum():,} in all); "
+        f"--keep {code} reads it as a number."
+    )
+
+
+def _far_outside(view: Array, suspects: Array, code: float) -> list[int]:
+    """The columns in which the code is no measurement."""
+    found = []
+    for column in suspects[(view[:, suspects] == code).any(axis=0)].tolist():
+        values = view[:, column]
+        others = values[~np.isin(values, [code, *_LARGE_CODES]) & ~np.isnan(values)]
+        if len(others) < 3:  # as among a few new samples
+            others = view[~np.isin(view, _CODES) & ~np.isnan(view)]
+        if others.size:
+            distance = others.min() - code if code < 0 else code - others.max()
+            if distance > _FAR * np.ptp(others) or code < 0 <= others.min():
+                found.append(column)
+    if found and code != _R_MISSING_INTEGER:
+        # Among many counts, one may be 999 by chance. Then numbers near it occur too.
+        count = (view[:, found] == code).sum()
+        low, high = sorted([0.8 * code, 1.2 * code])
+        near = ((view >= low) & (view <= high)).sum() - (view == code).sum()
+        is_likely = code < -9 or count > near
+        return found if is_likely and count > (code in _SMALL_CODES) else []
+    return found
+
+
+def _has_zeros_among_logs(name: str, view: Array) -> bool:
+    """Whether the view has zeros, and otherwise values like logged intensities, far above them."""
+    some = view[:: 1 + len(view) // _TRIED_ROWS]
+    values = some[(some != 0) & ~np.isnan(some)]
+    if view.shape[1] < 3 or values.size < 3 or (values == np.round(values)).mean() > 0.5:
+        return False
+    lowest = np.quantile(values, 0.002, method="lower")
+    if lowest < max(2, 2.5 * values.std()) or values.min() < 0 or not (view == 0).any():
+        return False
+    # Logged counts have many ties at each sample's smallest value, which stands for one read.
+    smallest = np.fmin.reduce(np.where(some == 0, np.nan, some), axis=1)
+    if (some == smallest[:, None]).sum() - len(some) > 0.1 * values.size:
+        return False
+    if (share := (view == 0).mean()) > 0.75:
+        raise InputError(
+            f"View {name!r} is 0 in {share:.0%} of its entries, far below its other values. Give "
+            f"--na-values {name}=0 if that marks a gap, or --keep 0 if it is a measurement."
+        )
+    return True
+
+
+def _are_absent(view: Array, rows: Array, place: str) -> bool:
+    """Whether the rows of zeros stand apart. Among sparse counts, they are the end of a scale."""
+    others = np.nan_to_num(view[view.any(axis=1) & ~np.isnan(view).all(axis=1)])
+    if view.shape[1] == 1 or not len(others):
+        return False
+    if (others == np.round(others)).all():
+        return bool((np.abs(others).sum(axis=1) < _SMALL_TOTAL).sum() < len(rows) / 5)
+    if others.min() < 0 and np.count_nonzero(others) > 0.9 * others.size:
+        return True
+    if (np.count_nonzero(others, axis=1) < min(_FEW, view.shape[1])).sum() >= len(rows) / 5:
+        return False
+    if view.shape[1] < _FEW:  # such as a dose and its duration
+        raise InputError(
+            f"{place}: the row is all zeros ({len(rows):,} such in the view). Give "
+            "--zero-rows-missing if these samples lack the view, or --keep 0 if they are data."
+        )
+    return True

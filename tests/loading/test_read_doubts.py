@@ -1,0 +1,340 @@
+"""A doubt ends in the right result with a notice, or in an error that names each reading."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import imcbench
+from imcbench import InputError
+from imcbench.errors import Notice
+from imcbench.loading.readers import read
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+nan = np.nan
+N = 24
+IDS = [f"K{number:02}" for number in range(N)]
+X = np.random.default_rng(0).normal(size=(N, 14)).round(3)
+CLASSES = np.arange(N) % 3
+WORDS = [colour + part for colour in ("red", "blue") for part in ("ness", *"bcdefg")]
+SYMBOLS = ["TP53", "NAT2", "ZNF43", "SLC2A1", "MALAT1", "KRT5", "XIST", "OAZ1", "DCN", "LUM"]
+SYMBOLS += ["GNAS", "FTL", "FTH1", "B2M"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    def write(**tables):
+        for name, table in tables.items():
+            text = table if isinstance(table, str) else table.to_csv()
+            (tmp_path / f"{name}.csv").write_text(text)
+        return tmp_path
+
+    return write
+
+
+def frame(values=X, ids=IDS, names=None, corner="id"):
+    names = names or [f"f{column}" for column in range(np.shape(values)[1])]
+    return pd.DataFrame(values, pd.Index(ids, name=corner), names)
+
+
+def turned(names, ids=IDS, corner=""):
+    return frame(X.T, names, ids, corner)
+
+
+def told(message, *args, **options):
+    with pytest.warns(Notice) as caught:
+        data = read(*args, **options)
+    assert any(message in str(notice.message) for notice in caught), [n.message for n in caught]
+    return data
+
+
+@pytest.mark.parametrize(
+    ("names", "ids", "corner"),
+    [
+        (WORDS, IDS, "gene_name"),
+        (WORDS, IDS, "Metabolite"),
+        (SYMBOLS, IDS, ""),
+        ([f"ENSG{n:011}.2" for n in range(14)], IDS, "id"),
+        ([f"Q9Y2{n:02}" for n in range(14)], IDS, ""),
+        ([f"PC({n + 30}:1)" for n in range(14)], IDS, "name"),
+        ([f"d__Bacteria;g__{word}" for word in WORDS], IDS, ""),
+        (WORDS, [f"TCGA-AB-{n:04}" for n in range(N)], ""),
+        (SYMBOLS, [f"TCGA-AB-{n:04}" for n in range(N)], "sample"),
+        (WORDS, [str(1001 + n**2) for n in range(N)], "gene"),
+    ],
+)
+def test_names_show_that_the_samples_are_the_columns(folder, names, ids, corner):
+    path = folder(a=turned(names, ids, corner))
+    data = told("the samples are the columns", path)
+    assert (data.ids, data.feature_names, data.views[0].tolist()) == (ids, [names], X.tolist())
+    assert read(path, samples_in="rows", id_column=corner).ids == names
+
+
+@pytest.mark.parametrize(
+    ("ids", "names", "corner"),
+    [
+        ([f"P{n:05}" for n in range(N)], WORDS, ""),
+        ([f"{line}{n}" for n in range(8) for line in ("HCC", "MCF", "A5")], WORDS, ""),
+        (IDS, SYMBOLS, ""),
+        (IDS, [f"sample_{n}" for n in range(14)], "patient"),
+    ],
+)
+def test_a_table_with_samples_in_rows_needs_no_option(folder, ids, names, corner):
+    assert read(folder(a=frame(X, ids, names, corner))).ids == ids
+
+
+def test_the_other_tables_show_the_direction(folder):
+    other = [word.upper()[::-1] for word in WORDS]
+    path = folder(a=turned(WORDS), b=turned(other).iloc[:, 3:])
+    for options in {}, {"views": "a"}:
+        assert told("samples of another table", path, **options).ids == IDS
+    data = told("samples of another table", folder(b=frame(-X, corner="")))
+    assert (data.ids, data.views[0].tolist()) == (IDS, (-data.views[1]).tolist())
+    assert read(path, samples_in="columns").view_dims == [14, 14]
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"a": turned(SYMBOLS, corner="sample")},
+        {"a": turned(WORDS), "b": turned(WORDS)},
+        {"a": turned(SYMBOLS), "b": frame(X[:14], SYMBOLS, corner="patient", names=SYMBOLS[::-1])},
+    ],
+)
+def test_evidence_that_conflicts_is_an_error(folder, tables):
+    with pytest.raises(InputError, match="--samples-in rows or --samples-in columns"):
+        read(folder(**tables))
+
+
+def test_two_sets_of_samples_with_the_same_features_are_not_turned(folder):
+    path = folder(a=frame(X[:12], IDS[:12], WORDS), b=frame(X[12:], IDS[12:], WORDS))
+    with pytest.raises(InputError, match="shares no ID"):
+        read(path)
+
+
+def test_annotations_are_no_samples(folder):
+    table = turned(SYMBOLS, corner="gene")
+    table.insert(0, "about", [f"kinase, type {n}" for n in range(14)])
+    table.insert(0, "hits", np.arange(14) % 5)
+    path = folder(a=table.assign(Length=100, padj=0.1, biotype="coding"))
+    data = told("'hits', 'about', 'Length', 'padj', 'biotype' describes the rows", path)
+    assert (data.ids, data.views[0].tolist()) == (IDS, X.tolist())
+    assert told("describes", path, keep="Length", drop="K00").ids == [*IDS[1:], "Length"]
+
+
+def test_comments_and_more_headers_are_skipped(folder):
+    header, *rows = frame().to_csv().splitlines()
+    units = "," + ",".join(["mg/l"] * 14)
+    lines = ["# by us, today", header, units, *rows[:9], "#" + rows[0], header, *rows[9:], "# end"]
+    data = told("is skipped", folder(a="\n".join(lines)))
+    assert (data.ids, data.views[0].tolist()) == (IDS, X.tolist())
+
+
+def test_a_hash_may_start_the_header_or_every_id(folder):
+    assert read(folder(a="# made today\n" + frame(corner="#SampleID").to_csv())).ids == IDS
+    ids = [f"#{number}" for number in range(N)]
+    assert read(folder(a=frame(ids=ids))).ids == ids
+
+
+def test_a_second_header_may_hold_the_labels(folder):
+    header, rest = turned(SYMBOLS).to_csv().split("\n", 1)
+    path = folder(a=f"{header}\nGroup,{','.join('abc' * 8)}\n{rest}")
+    assert told("columns", path).views[0].tolist() == X.tolist()
+    assert told("columns", path, labels="Group").labels.tolist() == list("abc" * 8)
+
+
+def test_a_closing_total_is_left_out_only_if_it_adds_up(folder):
+    text = frame().to_csv() + frame([X.sum(0), X.mean(0).round(1)], ["Total", "Mean"]).to_csv(
+        header=False
+    )
+    assert told("Total,Mean sums up", folder(a=text + "\nSource: the clinic's files\n")).ids == IDS
+    path = folder(a=frame(ids=[*IDS[1:], "Sum"]))
+    with pytest.raises(InputError, match=r"--drop 'Sum'.*--keep 'Sum'"):
+        read(path)
+    assert (read(path, drop="Sum").n_samples, read(path, keep="Sum").n_samples) == (N - 1, N)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "joined"),
+    [
+        ("X{}A", "{}A", "{}A"),
+        ("T-{}-A", "T.{}.A", "T-{}-A"),
+        ("X{}.A", "{}-A", "{}-A"),
+        ("AC{}-1", "AC{}", "AC{}-1"),
+        ("AC{}", "AC{}-1", "AC{}"),
+        ("T-{}-01A", "t.{}", None),
+        ("P{}_rna", "P{}_tag", None),
+    ],
+)
+def test_ids_that_match_one_to_one_are_joined(folder, first, second, joined):
+    a, b = ([form.format(number) for number in range(N)] for form in (first, second))
+    data = told("are joined", path := folder(a=frame(X[:-2], a[:-2]), b=frame(X[2:], b[2:])))
+    assert data.n_samples == N and data.views[0][2:-2].tolist() == data.views[1][2:-2].tolist()
+    assert joined is None or data.ids == [joined.format(number) for number in range(N)]
+    with pytest.raises(InputError, match="shares no ID"):
+        read(path, keep="ids")
+
+
+def test_ids_that_match_two_are_refused_and_those_of_other_samples_stay_apart(folder):
+    with pytest.raises(InputError, match=r"'P1' could be 'P1-01' or 'P1-11'"):
+        read(folder(a="id,x\nP1,1\nP2,2\n", b="id,y\nP1-01,1\nP1-11,2\nP2-01,3\n"))
+    assert read(folder(a="id,x\nP1,1\nP1_2,2\n", b="id,y\nP1_2,1\nP1_3,2\n")).n_samples == 3
+    assert read(folder(a="id,x\nQ,1\nCD4+,2\n", b="id,y\nQ,1\nCD4-,2\n")).n_samples == 3
+
+
+def test_the_advised_pattern_joins_the_aliquots_of_one_sample(folder):
+    a, b = ([f"TCGA-AB-{n:04}-01A-{end}{n % 7}" for n in range(N)] for end in ("11R", "21D"))
+    with pytest.raises(InputError, match="--id-pattern") as error:
+        read(path := folder(a=frame(ids=a), b=frame(ids=b)))
+    assert read(path, id_pattern=str(error.value).split("'")[-2]).n_samples == N
+
+
+@pytest.mark.parametrize("word", ["[Not Available]", "[not applicable]", "'--", "?", "Unknown"])
+def test_words_for_a_gap(folder, word):
+    np.testing.assert_equal(
+        read(folder(a=f"id,x,y\na,1,{word}\nb,2,3\n")).views, [[[1, nan], [2, 3]]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [(X, -999), (X, -(2**31)), (X, 9999), (1000 * abs(X), -99), (X.round() + 5, 99), (X + 25, 0)],
+)
+def test_a_code_far_outside_the_other_values_is_a_gap(folder, values, code):
+    is_gap = np.eye(N, 14, dtype=bool)
+    path = folder(a=frame(np.where(is_gap, code, values)))
+    data = told(f"--keep {code} reads it", path)
+    np.testing.assert_equal(data.views[0], np.where(is_gap, nan, values))
+    assert data.gap_codes == {"a": [code]}
+    assert (read(path, keep=code).views[0][is_gap] == code).all()
+
+
+def test_true_zeros_and_counts_are_data(folder):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.gamma(0.3, 3, (N, 200)))
+    views = {
+        "logged": np.log2(1 + 1e6 * counts / counts.sum(axis=1, keepdims=True)),
+        "mutations": (rng.random((N, 20)) < 0.05).astype(int),
+        "fractions": (rng.random((N, 20)) < 0.5) * rng.uniform(0.3, 0.5, (N, 20)),
+        "reads": np.column_stack([np.eye(N, 1) * 999, rng.poisson(1000, (N, 9))]),
+        "losses": np.column_stack([np.eye(N, 1) * -99, 100 * X]),
+    }
+    views["losses"][1:, 0] = 100 * X[1:, 0]
+    data = read(folder(**{name: frame(view) for name, view in views.items()}))
+    for name, view in zip(data.view_names, data.views, strict=True):
+        np.testing.assert_array_equal(view, views[name])
+
+
+def test_rows_of_zeros_among_measurements_are_missing_views(folder):
+    absent = (np.arange(N) < 5)[:, None]
+    for values in X, (50 * abs(X)).round():
+        data = told("all zeros", folder(a=frame(), b=frame(np.where(absent, 0, values))))
+        np.testing.assert_equal(data.views[1], np.where(absent, nan, values))
+    with pytest.raises(InputError, match=r"--zero-rows-missing .* --keep 0"):
+        read(folder(b=frame(np.where(absent, 0, abs(X[:, :2])))))
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("clinical", frame(X[:, :2])),
+        ("Sample_Info", frame(X[:, :2])),
+        ("more", frame(abs(X[:, :2]), names=["OS_MONTHS", "age"])),
+        ("seen", frame(np.ones((N, 2), int), names=["a", "b"])),
+        ("mask", frame(np.ones((N, 2), int))),
+    ],
+)
+def test_outcomes_and_masks_are_views_only_if_they_are_named(folder, name, table):
+    path = folder(a=frame(), b=frame(-X), **{name: table})
+    data = told(f"is left out; --views 'a,b,{name}' uses it", path)
+    assert data.view_names == ["a", "b"] and name in data.notes[-1]
+    assert read(path, views=f"a,b,{name}").view_dims == [14, 14, 2]
+    assert read(path / f"{name}.csv").view_dims == [2]
+
+
+def test_one_column_of_a_few_whole_numbers_needs_an_option(folder):
+    path = folder(a=frame(), types=frame(CLASSES[:, None] % 2))
+    with pytest.raises(InputError, match=r"--labels 'types'.*--labels none"):
+        read(path)
+    assert read(path, labels="types").view_dims == [14]
+    assert read(path, labels="none").view_dims == [14, 1]
+
+
+@pytest.mark.parametrize(("name", "index"), [("Unnamed: 0", range(0, 48, 2)), ("nr", range(1, 25))])
+def test_a_saved_row_index_is_no_feature(folder, name, index):
+    table = frame()
+    table.insert(0, name, index)
+    assert told("a saved row index", path := folder(a=table)).views[0].tolist() == X.tolist()
+    assert read(path, keep=name).view_dims == [15]
+
+
+COPIES = {
+    "its name": {"kind": CLASSES},
+    "its name, with mistakes": {"kind": np.roll(CLASSES, 1) * (np.arange(N) > 2)},
+    "other numbers": {"z": 10 - 2.5 * CLASSES},
+    "words": {"z": np.array(["ill", "well", "new"])[CLASSES]},
+    "with gaps": {"z": np.where(np.arange(N) < 4, nan, CLASSES)},
+    "one-hot": {f"is{k}": (k == CLASSES).astype(int) for k in range(3)},
+}
+
+
+@pytest.mark.parametrize("copy", COPIES)
+@pytest.mark.parametrize(
+    ("table", "labels"),
+    [("labels", ""), ("truths", "truths"), ("clinical", "clinical:kind"), ("clinical", "kind")],
+)
+def test_a_copy_of_the_labels_is_never_a_feature(folder, copy, table, labels):
+    if labels == "kind" and copy.endswith("mistakes"):
+        return  # the option then names the view's own column
+    classes = frame(CLASSES[:, None], names=["kind"])
+    path = folder(a=frame().assign(**COPIES[copy]), **{table: classes})
+    data = told("left out", path, labels=labels)
+    assert ([view.tolist() for view in data.views], data.n_classes) == ([X.tolist()], 3)
+
+
+def test_a_copy_of_the_labels_is_never_a_view(folder):
+    path = folder(a=frame().assign(label=CLASSES, kind=CLASSES % 2), b=frame(CLASSES[:, None]))
+    assert told("copy", path, labels="label").view_names == ["a"]
+    assert read(path / "a.csv", labels="kind").view_dims == [14]
+
+
+def test_a_refused_column_of_classes_is_offered_as_the_labels(folder):
+    with pytest.raises(InputError, match="--labels 'kind'"):
+        read(folder(a=frame().assign(kind=np.array(list("xyz"))[CLASSES])))
+
+
+def test_samples_without_a_view_are_left_out_and_counted(folder):
+    path = folder(
+        a=frame().mask(frame().index.isin(IDS[:2])[:, None] & (X == X)).iloc[1:],
+        labels=frame(CLASSES[:, None]),
+    )
+    data = told("are left out: 2", path)
+    assert (data.ids, data.labels.tolist()) == (IDS[2:], CLASSES[2:].tolist())
+
+
+def test_files_of_no_known_layout_may_be_a_sample_each(folder):
+    def files(names):
+        return {
+            i: frame(x[:, None], names).to_csv(header=False) for i, x in zip(IDS, X, strict=True)
+        }
+
+    data = told("each file is a sample", folder(**files(SYMBOLS)))
+    assert (data.ids, data.views[0].tolist()) == (IDS, X.tolist())
+    with pytest.raises(InputError, match="--samples-in columns if each is a sample"):
+        read(path := folder(**files(WORDS)))
+    assert told("each file", path, samples_in="columns").views[0].tolist() == X.tolist()
+    assert len(read(path, samples_in="rows").views) == N
+
+
+def test_a_model_reads_one_new_sample_as_it_read_its_own(folder, tmp_path):
+    values = 25 + X + 4 * np.eye(3, 14)[CLASSES] * 3
+    values[5, :11] = values[::2, 13] = 0
+    a, b = frame(values.T, WORDS, IDS, ""), frame(values.T, [w[::-1] for w in WORDS], IDS, "")
+    with pytest.warns(Notice):
+        result = imcbench.cluster(folder(a=a, b=b), 3, method="mean-kmeans", subsamples=0)
+    (tmp_path / "new").mkdir()
+    a[["K05"]].to_csv(tmp_path / "new/a.csv")
+    new = result.model.reader.read(tmp_path / "new")
+    assert new.ids == ["K05"]
+    np.testing.assert_array_equal(new.views[0][0], result.data.views[0][5])
+    assert np.isnan(new.views[0]).sum() == 11
