@@ -2,7 +2,7 @@
 
 from generator.common import BOARDS, runs_of, table
 from generator.staleness import stale_methods
-from imcbench.benchmark.commands.submitting import with_entries
+from imcbench.benchmark.commands.submissions.joining import with_submissions
 from imcbench.benchmark.report import marks
 from imcbench.benchmark.report.blocks import pictures_among
 from imcbench.benchmark.report.markup import markdown
@@ -25,8 +25,8 @@ TOP = 6  # methods in the README's table
 
 
 def write_leaderboard(board):
-    """Add the submissions' rows to the board's runs.csv, and write its page."""
-    if (rows := with_entries(board)) != runs_file.read(board):
+    """Check the submissions, add their rows to the board's runs.csv, and write its page."""
+    if (rows := with_submissions(board)) != runs_file.read(board):
         runs_file.write(board, rows)
     files = files_of(board.name, rows)
     remove_figures([board / PAGE], but=files)

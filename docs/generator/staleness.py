@@ -15,7 +15,8 @@ cached_code_of = cache(code_of)
 
 def stale_methods(rows):
     fitted = (row for row in rows if row.status == "ok" and row.base_method in BUILT_IN)
-    return sorted({row.method for row in fitted if not is_current(row)})
+    # A submission's rows have no key to go by.
+    return sorted({row.method for row in fitted if not (row.run_by or is_current(row))})
 
 
 def is_current(row):

@@ -23,10 +23,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.benchmark.commands.submitting import Submission, submit
+    from imcbench.benchmark.commands.submissions.submitting import Request, submit
     from imcbench.benchmark.results.runs_file import folder_of
 
     args.folder = folder_of(args.folder)
-    files = submit(Submission(**{name: vars(args)[name] for name in Submission.__annotations__}))
+    files = submit(Request(**{name: vars(args)[name] for name in Request.__annotations__}))
     print("\nAdd these files in a pull request:", *files, sep="\n")
     return 0

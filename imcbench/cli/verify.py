@@ -1,4 +1,4 @@
-"""Rerun a sample of a leaderboard's runs, and report the differences."""
+"""Rerun a sample of a leaderboard's runs, or repeat every check of a submission."""
 
 import secrets
 from argparse import ArgumentParser, Namespace
@@ -15,18 +15,27 @@ if TYPE_CHECKING:
 
 _FLAGS = ["methods", "datasets", "rates", "seeds", "masks", "mask_variable"]
 _FLAGS += ["timeout", "device", "jobs"]
+_SAMPLE = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="the folder with the runs.csv; it is only read")
-    add("--sample", type=int, default=10, metavar="N", help="how many to rerun (default: 10)")
+    add(
+        "--sample",
+        type=int,
+        metavar="N",
+        help=f"how many to rerun (default: {_SAMPLE}; of a submission, 2 per cell and all trials)",
+    )
     add("--draw", type=int, metavar="N", help="the seed of the sample (default: a new one)")
     add(
         "--tolerance",
         type=float,
         metavar="POINTS",
         help="how far any score may differ; 0 for exact",
+    )
+    add(
+        "--against", metavar="NAME", help="a submission's leaderboard (default: the one it lies in)"
     )
     flags.add(parser, _FLAGS)
     parser.epilog = (
@@ -35,36 +44,59 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.benchmark.commands.replaying import select_runs
-    from imcbench.benchmark.commands.verifying import DEVIATIONS, FLOOR, draw_sample, verify
-    from imcbench.text import plain_table
+    from imcbench.benchmark.commands.submissions.files import Refused, is_submission
+    from imcbench.benchmark.commands.submissions.reviewing import Scrutiny, verify_submission
+    from imcbench.benchmark.results.runs_file import folder_of
 
     draw = secrets.randbelow(10**6) if args.draw is None else args.draw
-    if args.sample < 1 or not 0 <= draw < 2**32 or not (args.tolerance or 0) >= 0:
+    is_empty = args.sample is not None and args.sample < 1
+    if is_empty or not 0 <= draw < 2**32 or not (args.tolerance or 0) >= 0:
         raise InputError("--sample must be 1 or more, --draw 0 to 2³² − 1, --tolerance 0 or more.")
+    tolerance = None if args.tolerance is None else args.tolerance / 100
+    if not (args.against or is_submission(folder_of(args.folder))):
+        return _verify_leaderboard(args, draw, tolerance)
+    print(f"Checking the submission {args.folder} (--draw {draw}).", flush=True)
+    try:
+        asked = Scrutiny(draw, args.sample, tolerance, flags.given(args))
+        verify_submission(folder_of(args.folder), args.against, asked)
+    except Refused as reason:
+        print(f"REFUSED  {reason}")
+        return 1
+    return 0
+
+
+def _verify_leaderboard(args: Namespace, draw: int, tolerance: float | None) -> int:
+    from imcbench.benchmark.commands.replaying import select_runs
+    from imcbench.benchmark.commands.verifying import draw_sample, verify_leaderboard
+    from imcbench.text import plain_table
+
     replayer, runs, obstacles = select_runs(args.folder, resolve_options(flags.given(args)))
-    sample = draw_sample(runs, args.sample, draw)
+    finished, unfinished = (
+        draw_sample([run for run in runs if run.status in statuses], args.sample or _SAMPLE, draw)
+        for statuses in (["ok"], ["skipped", "failed"])
+    )
+    if not (sample := finished + unfinished):
+        raise InputError(f"The runs in {args.folder} are all time-outs, which are not rerun.")
     print(f"Rerunning {len(sample)} of {len(runs)} runs (--draw {draw}).", flush=True)
     for reason, count in obstacles.items():
         print(f"{count} more cannot be rerun. {reason}", flush=True)
-    tolerance = None if args.tolerance is None else args.tolerance / 100
-    found = list(verify(replayer, runs, sample, tolerance))
+    found = verify_leaderboard(replayer, runs, sample, tolerance)
     header = ["Method", "Dataset", "Masking", "Rate", "Seed", "Metric"]
     header += ["Recorded", "Rerun", "Difference", "Tolerance", "Verdict"]
-    print("", plain_table(header, list(map(_row, found)), left=3), "", sep="\n")
-    for comparison in filter(lambda c: c.problem, found):
-        print(f"{', '.join(_row(comparison)[:5])}: {comparison.problem}")
-    if changed := sorted({c.run.method for c in found if c.code_changed}):
+    shown = [c for c in found.comparisons if c.metric or c.problem]
+    print("", plain_table(header, list(map(_row, shown)), left=3), "", sep="\n")
+    for line in [*(c for c in shown if c.problem), *found.shifts]:
+        print(line)
+    if changed := found.changed_methods:
         print(f"The source has changed since these were recorded: {', '.join(changed)}.")
-    if args.tolerance is None and any(c.tolerance for c in found):
-        print(
-            "Runs from another processor or other versions are judged with their cell, to "
-            f"within {100 * FLOOR:g} points plus {DEVIATIONS} standard deviations of its reruns."
-        )
-    n = Counter(comparison.verdict for comparison in found)
+    if tolerance is None and any(c.tolerance for c in shown):
+        print("Where refits differ, the tolerance follows from their spread over seeds.")
+    if count := len(found.comparisons) - len(shown):
+        print(f"{count} skipped or failed runs do not finish here either.")
+    n = Counter(comparison.verdict for comparison in shown)
     counts = n["identical"], n["within"], n["DIFFERS"]
     print("{} identical, {} within the tolerance, {} different.".format(*counts))
-    return int(n["DIFFERS"] > 0)
+    return int(bool(found.faults))
 
 
 def _row(comparison: "Comparison") -> list[str]:
@@ -75,6 +107,6 @@ def _row(comparison: "Comparison") -> list[str]:
         f"{run.rate:g}",
         str(comparison.seed),
         comparison.metric.upper(),
-        *("–" if comparison.problem else f"{100 * score:z.2f}" for score in scores),
+        *(f"{100 * score:z.2f}" if comparison.metric else "–" for score in scores),
         comparison.verdict,
     ]

@@ -52,7 +52,11 @@ def find_method(method: str) -> Method:
     accelerated = accepts(cls, "device") and accepts(cls, "precision")
     search = getattr(cls, "search", None)
     search = None if callable(search) else search  # a class may have a method of that name
-    return Method(name=name + label, target=base, accelerated=accelerated, search=search)
+    tuned_on = getattr(cls, "tuned_on", ())
+    if not (isinstance(tuned_on, list | tuple | set) and all(isinstance(n, str) for n in tuned_on)):
+        raise InputError(f'{name}.tuned_on must list datasets, as in ["wine"]; got {tuned_on!r}.')
+    record = Method(name=name + label, target=base, accelerated=accelerated, search=search)
+    return replace(record, tuned_on=tuple(tuned_on))
 
 
 def find_methods(specs: Sequence[str]) -> dict[str, Method]:

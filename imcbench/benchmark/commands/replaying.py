@@ -2,14 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from imcbench.benchmark.commands.from_options import execution_of, mask_file_of
-from imcbench.benchmark.engine.cases import DatasetSetting, DrawnMasks
+from imcbench.benchmark.engine.cases import Case, DatasetSetting, DrawnMasks
 from imcbench.benchmark.engine.grid import Grid, MethodSetting
 from imcbench.benchmark.engine.job import Execution
 from imcbench.benchmark.engine.mask_exports import MaskFile
@@ -17,11 +20,22 @@ from imcbench.benchmark.engine.options import Options
 from imcbench.benchmark.engine.session import Session, open_session
 from imcbench.benchmark.results import runs_file
 from imcbench.benchmark.results.schema import RunRecord
+from imcbench.data.views import Array, Views
 from imcbench.errors import InputError, unknown
 from imcbench.loading.datasets import find_dataset
 from imcbench.methods.finding import find_methods, split_variant
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Masking, Method, Metric
+
+T = TypeVar("T")
+K = TypeVar("K")
+
+
+class Refit(NamedTuple):
+    """The row of a new fit, and its labels if it finished."""
+
+    row: RunRecord
+    labels: Array | None = None
 
 
 class Replayer:
@@ -56,53 +70,114 @@ class Replayer:
     def replay(
         self, row: RunRecord, seeds: Sequence[int] = (), out: Path | None = None
     ) -> AbstractContextManager[Session]:
-        """A session with the row's run, or with that run under each of `seeds`.
+        """A session with the row's run, or with that run under each of `seeds`."""
+        return self._session([[replace(row, seed=seed) for seed in seeds or [row.seed]]], out)
+
+    def refit(self, rows: Sequence[RunRecord], noise: float = 0) -> list[Refit]:
+        """Fit each row's run afresh. `noise` disturbs every value by about that share of itself."""
+        found = {}
+        for alike in grouped(rows, _setting).values():
+            cells = [
+                [*{row.seed: row for row in cell}.values()]
+                for cell in grouped(alike, cell_of).values()
+            ]
+            with self._session(cells, None, noise) as session:
+                session.execute()
+                for row, run in zip(chain(*cells), session.runs, strict=True):
+                    again = session.record(run)
+                    labels = session.result(run).labels if again.status == "ok" else None
+                    found[cell_of(row), row.seed] = Refit(again, labels)
+        return [found[cell_of(row), row.seed] for row in rows]
+
+    def _session(
+        self, cells: Sequence[Sequence[RunRecord]], out: Path | None, noise: float = 0
+    ) -> AbstractContextManager[Session]:
+        """For cells that share their `_setting`.
 
         No value comes from a preset or a suite, which may have changed since.
         """
-        params, data_params, masking_params = (
-            json.loads(text or "{}")
-            for text in (row.params, row.dataset_params, row.masking_params)
-        )
-        seeds, execution, precision = seeds or [row.seed], self._execution, "auto"
+        row, execution, precision = cells[0][0], self._execution, "auto"
+        params = json.loads(row.params or "{}")
         if row.precision not in ("", "native"):
             precision = row.precision
             params.pop("device", None)  # this machine's GPUs have other numbers, or it has none
             if row.device == "cpu" and execution.limits.device == "auto":
                 execution = replace(execution, limits=replace(execution.limits, device="cpu"))
+        record = replace(self._methods[row.base_method], presets={row.preset: {}})
+        method = MethodSetting(record, row.preset, params, precision=precision)
+        scored = {name for run in chain(*cells) for name in run.scores}
+        metrics = [name for name in registry.records(Metric) if name in scored]
+        grid = Grid([method], list(map(self._dataset, cells)), metrics)
+        return open_session(grid, execution, out, alter=lambda case, _: _disturbed(case, noise))
+
+    def _dataset(self, cell: Sequence[RunRecord]) -> DatasetSetting:
+        row, seeds = cell[0], [row.seed for row in cell]
+        params, masking_params = (
+            json.loads(text or "{}") for text in (row.dataset_params, row.masking_params)
+        )
         masking = registry.records(Masking).get(row.masking)
         in_file = self._masks and replace(self._masks, seeds=seeds)
         masks = DrawnMasks(masking, masking_params, [row.rate], seeds) if masking else in_file
         assert masks, self.obstacle(row)
-        record = replace(self._methods[row.base_method], presets={row.preset: {}})
-        method = MethodSetting(record, row.preset, params, precision=precision)
-        dataset = DatasetSetting(self._datasets[row.dataset], data_params, masks, row.n_clusters)
-        metrics = [name for name in registry.records(Metric) if name in row.scores]
-        return open_session(Grid([method], [dataset], metrics), execution, out)
+        return DatasetSetting(self._datasets[row.dataset], params, masks, row.n_clusters)
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def cell_of(row: RunRecord) -> tuple[object, ...]:
+    """What the runs share that differ only in their seed."""
+    data = row.dataset, row.dataset_params, row.n_clusters
+    return *_setting(row), *data, row.masking, row.masking_params, row.rate
+
+
+def _setting(row: RunRecord) -> tuple[object, ...]:
+    return row.method, row.base_method, row.preset, row.params, row.precision
+
+
+def _disturbed(case: Case, noise: float) -> Case:
+    if not (noise and (data := case.data)):
+        return case
+
+    def views() -> Views:
+        rng = np.random.default_rng([case.setup.seed, round(1 / noise)])
+        return [view * (1 + noise * rng.standard_normal(view.shape)) for view in data.views()]
+
+    return replace(case, data=replace(data, views=views))
 
 
 def select_runs(folder: Path, options: Options) -> tuple[Replayer, list[RunRecord], Counter[str]]:
-    """The selected finished runs that can be run again, and why the other selected ones cannot."""
+    """The selected runs that can be run again, and why the other selected ones cannot."""
     methods = find_methods(options.methods).values()
     datasets = list(map(find_dataset, options.datasets))
-    asked: dict[str, tuple[str, list[Any]]] = {
-        "methods": ("method", [method.name for method in methods]),
-        "datasets": ("dataset", [dataset.name for dataset in datasets]),
-        "masking": ("masking", [options.masking]),
-        "rates": ("rate", options.rates),
-        "seeds": ("seed", options.seeds),
-        "preset": ("preset", [options.preset]),
-    }
-    runs = [r for r in runs_file.read_existing(runs_file.folder_of(folder)) if r.status == "ok"]
-    for column, values in (asked[flag] for flag in asked if flag in options.given):
-        if not (known := {getattr(run, column) for run in runs}) & {*values}:
-            raise unknown(f"{column} among the finished runs:", str(min(values)), map(str, known))
-        runs = [run for run in runs if getattr(run, column) in values]
+    runs = selected(runs_file.read_existing(runs_file.folder_of(folder)), options)
     replayer = Replayer(execution_of(options), methods, datasets, mask_file_of(options))
     obstacles = Counter(filter(None, map(replayer.obstacle, runs)))
     if not (runs := [run for run in runs if not replayer.obstacle(run)]):
         raise InputError(" ".join([f"No run in {folder} can be rerun.", *obstacles]))
     return replayer, runs, obstacles
+
+
+def selected(rows: Iterable[RunRecord], options: Options) -> list[RunRecord]:
+    """The rows that the given flags select, among those whose data could be had."""
+    asked: dict[str, tuple[str, list[Any]]] = {
+        "methods": ("method", [method.name for method in find_methods(options.methods).values()]),
+        "datasets": ("dataset", [find_dataset(dataset).name for dataset in options.datasets]),
+        "masking": ("masking", [options.masking]),
+        "rates": ("rate", options.rates),
+        "seeds": ("seed", options.seeds),
+        "preset": ("preset", [options.preset]),
+    }
+    runs = [row for row in rows if row.data_hash or row.status != "skipped"]
+    for column, values in (asked[flag] for flag in asked if flag in options.given):
+        if not (known := {getattr(run, column) for run in runs}) & {*values}:
+            raise unknown(f"{column} among the runs:", str(min(values)), map(str, known))
+        runs = [run for run in runs if getattr(run, column) in values]
+    return runs
 
 
 def different_input(recorded: RunRecord, again: RunRecord) -> str:

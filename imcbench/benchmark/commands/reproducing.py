@@ -52,6 +52,8 @@ def reproduce(folder: str | Path, /, **options: Any) -> Reproduction:
         f"{n}s": [options.pop(n)] for n in ("method", "dataset", "rate", "seed") if n in options
     }
     replayer, rows, _ = select_runs(Path(folder), resolve_options(options | lists))
+    if not (rows := [row for row in rows if row.status == "ok"]):
+        raise InputError(f"No finished run in {folder} matches.")
     if len(rows) > 1:
         raise InputError(
             f"{len(rows)} runs in {folder} match. Name the method, dataset, rate and seed."

@@ -81,6 +81,10 @@ def tune(
     return runs
 
 
+def tuning_suite() -> str | None:
+    return next((s.name for s in registry.records(Suite).values() if s.for_tuning), None)
+
+
 def planned_trials(spec: str, out: Path) -> list[RunRecord]:
     """The runs that `imcbench tune` makes of one method when no other flag is given."""
     asked = _resolved({"methods": [spec], "out": out}, EQUAL_TRIALS)
@@ -118,8 +122,7 @@ def _best(ranks: pd.Series) -> int:
 def _resolved(given: Params, trials: int) -> Options:
     if not (isinstance(trials, int) and 1 <= trials <= MAX_TRIALS):
         raise InputError(f"--trials takes a count from 1 to {MAX_TRIALS}; got {trials!r}.")
-    suites = [suite.name for suite in registry.records(Suite).values() if suite.for_tuning]
-    options = resolve_options({**given, "suite": given.get("suite") or next(iter(suites), None)})
+    options = resolve_options({**given, "suite": given.get("suite") or tuning_suite()})
     if options.preset != "fast":
         raise InputError(f"Tuning starts from preset fast, not {options.preset}.")
     check_writable(options.out)

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import imcbench
+from imcbench.benchmark.results import runs_file
 from imcbench.cli import main
 from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
@@ -36,13 +39,26 @@ def test_an_honest_leaderboard_is_identical_and_left_as_it_was(board, capsys):
 
 
 @pytest.mark.parametrize(
-    ("gain", "flags", "status"), [(0.01, [], 0), (0.01, ["--tolerance=0.5"], 1), (-0.4, [], 1)]
+    ("gain", "flags", "status"), [(0.01, [], 0), (0.01, ["--tolerance=0.5"], 1), (-0.5, [], 1)]
 )
 def test_a_changed_score_is_reported_against_the_tolerance(board, capsys, gain, flags, status):
-    edited(board, "processor", lambda _: "another")
     edited(board, "acc", lambda acc: acc + gain)
     assert verify(board, "--seeds=0-0", *flags) == status
     assert f" {-100 * gain:.2f} " in capsys.readouterr().out
+
+
+def test_a_skip_that_would_have_finished_is_a_difference(board, capsys):
+    rows = runs_file.read(board.out)
+    runs_file.write(board.out, [replace(rows[0], status="skipped", scores={}), *rows[1:]])
+    assert verify(board) == 1
+    assert "recorded as skipped, and here its status is ok" in capsys.readouterr().out
+
+
+def test_honest_skips_and_failures_pass(bench, capsys):
+    method = bench.method("Frail", "assert self.seed")
+    bench.run(method, "pvc", datasets="breast-cancer")
+    assert verify(bench, f"--methods={method},pvc", "--jobs=1") == 0
+    assert "3 skipped or failed runs do not finish here either" in capsys.readouterr().out
 
 
 def test_another_mask_is_a_difference(board, capsys):
@@ -67,7 +83,8 @@ def test_runs_are_fitted_again_and_only_with_code_that_the_user_names(bench, cap
     assert len(set(seeds)) == 2 and sorted(seeds[:2]) == sorted(seeds[2:])
 
 
-def test_the_same_processor_and_versions_allow_no_difference(board, capsys):
+def test_where_the_other_runs_repeat_no_text_in_a_row_allows_a_difference(board, capsys):
+    edited(board, "processor", lambda _: "another")
     edited(board, "acc", lambda acc: acc - 0.001)
     assert verify(board) == 1
     assert "2 identical, 0 within the tolerance, 1 different." in capsys.readouterr().out
@@ -91,7 +108,7 @@ def foreign(bench, monkeypatch):
     def audit(gains, machine=1, flags=()):
         monkeypatch.setenv("MACHINE", str(machine))
         bench.run(method, rates=0, seeds=len(gains))
-        runs = bench.saved().assign(processor="another")
+        runs = bench.saved()
         runs.assign(acc=runs.acc + gains).to_csv(bench.out / "runs.csv", index=False)
         monkeypatch.setenv("MACHINE", "0")
         return verify(bench, f"--methods={method}", f"--datasets={data}", "--jobs=1", *flags)
