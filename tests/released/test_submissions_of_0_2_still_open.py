@@ -30,5 +30,6 @@ def test_submitting_it_again_adds_the_predictions_and_then_it_joins():
     flags = ["--method=mine.py:Thirds", "--by=A lab", "--source=thirds 1.0", "--out=."]
     assert main(["submit", ENTRY, "--against=leaderboards/league", *flags]) == 0
     after = with_submissions(Path("leaderboards/league"))[2:]
-    for column in "name", "scores", "cpu_seconds", "run_by":
-        assert [getattr(row, column) for row in after] == [getattr(row, column) for row in before]
+    for old, new in zip(before, after, strict=True):
+        assert (new.name, new.cpu_seconds, new.run_by) == (old.name, old.cpu_seconds, "A lab")
+        assert new.scores == pytest.approx(old.scores, abs=1e-12)

@@ -29,6 +29,7 @@ from imcbench.plugin.records import Dataset, Masking, Method, Metric
 
 T = TypeVar("T")
 K = TypeVar("K")
+Cell = tuple[object, ...]
 
 
 class Refit(NamedTuple):
@@ -129,7 +130,7 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return groups
 
 
-def cell_of(row: RunRecord) -> tuple[object, ...]:
+def cell_of(row: RunRecord) -> Cell:
     """What the runs share that differ only in their seed."""
     data = row.dataset, row.dataset_params, row.n_clusters
     return *_setting(row), *data, row.masking, row.masking_params, row.rate

@@ -8,17 +8,18 @@ refused on one of three kinds of evidence:
 3. The differences of its method lie systematically to one side.
 """
 
+import math
 import random
 import statistics
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import count, islice
 
 import numpy as np
 
-from imcbench.benchmark.commands.replaying import Replayer, cell_of, different_input, grouped
+from imcbench.benchmark.commands.replaying import Cell, Replayer, cell_of, different_input, grouped
 from imcbench.benchmark.commands.shifts import largest_shift
 from imcbench.benchmark.results.merging import differences
 from imcbench.benchmark.results.schema import RunRecord
@@ -27,7 +28,7 @@ from imcbench.plugin.records import Masking, Metric
 
 IDENTICAL = 1e-6  # a spreadsheet may have rounded the scores
 NOISES = 1e-4, 1e-5, 1e-3  # disturb an input; each is far larger than rounding in float32
-FLOOR, DEVIATIONS = 0.02, 6  # the tolerance of a run that rounding may have moved
+FLOOR, DEVIATIONS = 0.02, 4  # the tolerance of a run that rounding may have moved
 SEEDS = 5, 15, 30  # to measure a cell's spread: at first, and then while a score is off
 ALPHA = 0.005  # of the test for a systematic difference
 
@@ -195,13 +196,19 @@ def _by_spread(replayer: Replayer, pairs: list[Pair], mean_gains_only: bool) -> 
     """Rule 2. Further seeds are fitted as long as a score is off and they could excuse it."""
     cells = grouped(pairs, _cell)
     refits = {key: [pair.again for pair in cell] for key, cell in cells.items()}
-    found = {key: list(_compare(cell, refits[key], mean_gains_only)) for key, cell in cells.items()}
+    # Among more cells, chance makes larger differences.
+    deviations = DEVIATIONS + math.log10(len(cells) or 1)
+
+    def compared(keys: Iterable[Cell]) -> dict[Cell, list[Comparison]]:
+        return {k: list(_compare(cells[k], refits[k], deviations, mean_gains_only)) for k in keys}
+
+    found = compared(cells)
     for n_seeds in SEEDS:
         is_open = [key for key in cells if any(c.verdict == "DIFFERS" for c in found[key])]
         more = [run for key in is_open for run in _further(cells[key][0].run, refits[key], n_seeds)]
         for pair in refitted(replayer, more):
             refits[_cell(pair)].append(pair.again)
-        found |= {key: list(_compare(cells[key], refits[key], mean_gains_only)) for key in is_open}
+        found |= compared(is_open)
     return [comparison for cell in found.values() for comparison in cell]
 
 
@@ -213,12 +220,12 @@ def _further(run: RunRecord, refits: list[RunRecord], n_seeds: int) -> list[RunR
 
 
 def _compare(
-    cell: list[Pair], refits: list[RunRecord], mean_gains_only: bool
+    cell: list[Pair], refits: list[RunRecord], deviations: float, mean_gains_only: bool
 ) -> Iterator[Comparison]:
     @cache
     def allowed(metric: str) -> float:
         scores = [refit.scores[metric] for refit in refits if metric in refit.scores]
-        return FLOOR + DEVIATIONS * (float(np.std(scores, ddof=1)) if len(scores) > 2 else 0)
+        return FLOOR + deviations * (float(np.std(scores, ddof=1)) if len(scores) > 2 else 0)
 
     of_run = (lambda _: np.inf) if mean_gains_only else allowed
     runs = [_worst(pair, of_run if pair.differs else lambda _: 0) for pair in cell]
@@ -277,7 +284,7 @@ def _shared_metrics(pairs: Sequence[Pair]) -> list[str]:
     return [name for name in pairs[0].metrics if all(name in p.run.scores for p in pairs)]
 
 
-def _cell(pair: Pair) -> tuple[object, ...]:
+def _cell(pair: Pair) -> Cell:
     return cell_of(pair.run)
 
 

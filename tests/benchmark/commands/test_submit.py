@@ -1,5 +1,6 @@
 """An honest submission joins the ranking. No edit of its files, before or after, gains a place."""
 
+import gc
 import shutil
 import zipfile
 from dataclasses import replace
@@ -56,12 +57,13 @@ def finished(tmp_path_factory):
 
 
 def small_and_quick(patch):
-    """Tuning is on one small dataset, and no fit waits for a worker to start."""
+    """Tuning is on one small dataset, and no fit waits for a worker or the garbage collector."""
     suite = imcbench.Suite(name="small", datasets=["wine"], rates=[0.5], seeds=1, for_tuning=True)
     plugins = [mine := registry.Plugin("mine", "mine 1"), *registry.plugins()]
     mine.records.append(suite)
     patch.setattr(registry, "plugins", lambda: plugins)
     patch.setattr(session, "results_of", lambda runs, _: backends._in_this_process(runs))
+    patch.setattr(gc, "collect", lambda: 0)
 
 
 @pytest.fixture(autouse=True)

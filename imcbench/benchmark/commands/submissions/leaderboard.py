@@ -41,7 +41,11 @@ class Leaderboard:
     def __init__(self, name: str, folder: Path | None = None) -> None:
         self.name, self._published, self._cache = name, PublishedBoard(name), DiskCache()
         self.folder = folder or self._published.folder
-        rows = [row for row in runs_file.read(self.folder) if row.data_hash]
+        rows = (
+            [r for r in runs_file.read(folder) if r.data_hash]
+            if folder
+            else self._published.records
+        )
         self._owners = {(row.method, row.run_by) for row in rows if row.run_by}
         self.own = self._published.records = [row for row in rows if not row.run_by]
         self.plan = cache(self._plan)
