@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from boards import DEFAULTS
+from generator.staleness import stale_methods
 from imcbench import Method
 from imcbench.benchmark.commands.tuning import winning_trial
 from imcbench.benchmark.results import runs_file
@@ -46,10 +47,11 @@ def test_every_deep_method_had_more_steps_and_those_held_back_say_so():
     assert marked == set(budgets.index[budgets["held_back"]])
 
 
-def test_each_winner_near_chance_has_a_caveat():
+def test_each_winner_near_chance_has_been_changed_since():
     section = (ROOT / "docs/tuning.md").read_text("utf-8").partition("generated: near-chance")[2]
     listed = set(re.findall(r"^\| `(.*?)`", section.partition("<!-- end")[0], re.M))
-    assert listed and all(registry.find(Method, name).caveats for name in listed)
+    trials = [run for run in runs_file.read(TUNING / "trials") if run.base_method in listed]
+    assert listed == {name.partition("@")[0] for name in stale_methods(trials)}
 
 
 def test_our_own_method_is_marked_on_every_dataset_of_the_tuning():

@@ -108,8 +108,8 @@ def test_filled_values_do_not_count_when_the_method_scales(spy, gaps, masking):
     assert not np.allclose(model.scaled[0], scale(fill(views))[0])
 
 
-def test_a_method_without_gaps_keeps_tf_idf_on_word_counts():
-    views = hide(COUNTS, "view", 0.5)
+def test_a_method_whose_gaps_are_filled_keeps_tf_idf_on_word_counts():
+    views = hide(COUNTS, "entry", 0.5)
     assert_array_equal(
         estimator("bmvc", **THREE).fit_predict(views), BMVC(**THREE).fit_predict(views)
     )

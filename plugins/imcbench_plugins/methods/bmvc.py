@@ -7,10 +7,11 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from imcbench import Array, fill, scale
-from imcbench_plugins.methods.shared.algebra import view_weights
+from imcbench_plugins.methods.shared.algebra import spread, view_weights
 from imcbench_plugins.methods.shared.estimator import Clusterer
 from imcbench_plugins.methods.shared.kernels import gaussian, squared_distances
 from imcbench_plugins.methods.shared.kmeans import kmeans
+from imcbench_plugins.methods.shared.observed import observed_rows
 from imcbench_plugins.methods.shared.parameters import (
     Above,
     AtLeast,
@@ -35,7 +36,10 @@ class BMVC(Clusterer):
     to a centre. That assignment is the result, and it can leave clusters empty.
 
     Departures from the paper:
-    - Views go through `imcbench.scale`. Gaps get column means, as in COMPLETER's comparison.
+    - Views go through `imcbench.scale`. Gaps inside a view get column means.
+    - The paper has no missing views. Here their rows of Φ_v are 0, so they have no vote on a code.
+      With `fill_views`, as under preset `paper`, they get column means, as in COMPLETER's
+      comparison. Those rows are all the same, and the clusters then follow the gaps.
     - The γ term is not divided by n, as in the authors' code.
     - Anchors are drawn by the seed from a view's distinct rows, and are at most half of those. The
       authors' demo stores its anchors.
@@ -64,12 +68,17 @@ class BMVC(Clusterer):
     variance_weight: Annotated[float, AtLeast(0), Below(1)] = 0.01
     clustering_weight: NonNegative = 1e-5
     n_rounds: Count = 7
+    fill_views: bool = False
 
     def _cluster(self, views: list[Array]) -> Array:
         rng = np.random.default_rng(self.random_state)
         by_size = min(len(views[0]) // SAMPLES_PER_ANCHOR, MAX_ANCHORS)
         n_anchors = self.n_anchors or max(by_size, 2 * self.n_clusters)
-        hashes = [Hash(anchor_features(x, n_anchors, rng), self) for x in fill(scale(views))]
+        rows, present = observed_rows(fill(scale(views), keep_missing_views=not self.fill_views))
+        hashes = [
+            Hash(spread(anchor_features(x, n_anchors, rng), seen), self)
+            for x, seen in zip(rows, present.T, strict=True)
+        ]
         codes = first_codes([each.features for each in hashes], self.n_bits, rng)
         start = kmeans(codes, self.n_clusters, self.random_state, START_TRIES)
         self.centres_, labels = binary_clusters(codes, start.labels_, self.n_clusters)

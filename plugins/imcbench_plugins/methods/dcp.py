@@ -32,6 +32,7 @@ class DCP(Completer):
     - The category-level contrastive loss needs labels, so it is left out, as in their clustering.
     - An epoch has at least one batch, where their code has none on 256 complete samples or fewer.
     - Gaps inside a view get column means. Layers that feed BatchNorm have no bias.
+    - With `max_steps`, BatchNorm's statistics are measured afresh before the labels are read.
 
     Args:
         alpha: α, which is one more than `Completer`'s.

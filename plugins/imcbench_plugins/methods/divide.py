@@ -16,13 +16,14 @@ from imcbench_plugins.methods.shared.networks import Linear, dropout_layers, in_
 from imcbench_plugins.methods.shared.observed import complete_pairs
 from imcbench_plugins.methods.shared.parameters import AtLeast, Below, Count, NonNegative, Positive
 from imcbench_plugins.methods.shared.training import NeuralClusterer, adam
+from imcbench_plugins.methods.shared.word_counts import CountReducer
 
 DROPOUT = 0.2
 WALK_TEMPERATURE = 0.1
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DIVIDE(NeuralClusterer):
+class DIVIDE(CountReducer, NeuralClusterer):
     """DIVIDE (Lu, Lin, Yang, Peng, Hu and Peng, AAAI 2024): contrast within and across two views.
 
     Each view's encoder is contrasted with a slowly moving copy of itself and, through a decoder,
@@ -34,6 +35,9 @@ class DIVIDE(NeuralClusterer):
     - The settings are those of the authors' code for Scene-15, for all data.
     - Features are standardised on observed values, where the authors' code does so before masking.
     - Gaps inside a view get column means.
+    - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as
+      under preset `paper`. The authors' text data comes reduced to ten columns.
+    - With `max_steps`, BatchNorm's statistics are measured afresh before the labels are read.
 
     Args:
         momentum: the share of a target encoder that each step keeps.
@@ -75,7 +79,10 @@ class DIVIDE(NeuralClusterer):
             walk_steps = self.walk_steps if progress >= self.walks_from else 0
             return self.model_.losses([x[rows] for x in inputs], self.temperature, walk_steps)
 
-        self._train(views, training, optimiser, losses)
+        def keys(rows: Tensor, progress: float) -> list[Tensor]:
+            return [f(x[rows]) for f, x in zip(self.model_.targets, inputs, strict=True)]
+
+        self._train(views, training, optimiser, losses, forward=keys)
 
     def _embed(self, views: list[Array]) -> Array:
         decoders, present = self.model_.decoders, self._tensor(presence(views)) > 0

@@ -40,6 +40,8 @@ class DVIMC(HeadClusterer):
     - Variances and mixture weights are floored, and responsibilities are a log-softmax. Their code
       can give NaN, or put a far sample in cluster 0.
     - When `max_steps` shortens training, the learning rates decay as much faster.
+    - If the mixture leaves a cluster empty, k-means on the codes gives the labels, unless
+      `allow_empty` is on, as under preset `paper`. It can collapse while the codes are good.
 
     Args:
         hidden_size: the layers are 1, 1 and 4 times as wide.

@@ -42,11 +42,13 @@ class GHICMC(HeadClusterer):
     - The global branch runs once per step, not once per view, so its running statistics lag more.
     - With a `batch_size` below the number of samples, as in preset `fast`, S is estimated.
     - Gaps inside a view get column means. Layers that feed BatchNorm have no bias.
+    - With `max_steps`, BatchNorm's statistics are measured afresh before the labels are read.
 
     Args:
         batch_size: each step estimates S from so many random samples. None takes all, as the paper
             does, in time and memory that grow with their square.
         structure_weight, contrastive_weight: of S and C.
+        allow_empty: on, as in the paper. k-means on this embedding can be far worse than the head.
 
     Attributes:
         view_weights_: each view's share of the global graph.
@@ -62,6 +64,7 @@ class GHICMC(HeadClusterer):
     n_neighbours: Count = 10
     structure_weight: NonNegative = 10.0
     contrastive_weight: NonNegative = 10.0
+    allow_empty: bool = True
 
     def _learn(self, views: list[Array]) -> None:
         present = several_views(views, 2)

@@ -42,6 +42,8 @@ class ICMVC(HeadClusterer):
     - Neighbours are ranked by distance, where their kernel can underflow to ties, and a missing row
       is never a neighbour in its own view.
     - Gaps inside a view get column means. Layers that feed BatchNorm have no bias.
+    - If the head leaves a cluster empty, k-means on the embedding gives the labels, unless
+      `allow_empty` is on, as under preset `paper`.
 
     Args:
         batch_size: b, the size of the random sets within which samples are contrasted.

@@ -7,18 +7,18 @@ from scipy.sparse import csr_array, vstack
 
 from imcbench import Array
 from imcbench_plugins.methods.shared.algebra import spread, unit_rows
-from imcbench_plugins.methods.shared.estimator import Clusterer
 from imcbench_plugins.methods.shared.kmeans import kmeans
 from imcbench_plugins.methods.shared.observed import complete_pairs, observed_rows
 from imcbench_plugins.methods.shared.parameters import Count, Positive
 from imcbench_plugins.methods.shared.spectral import inverse_roots, leading, smooth
+from imcbench_plugins.methods.shared.word_counts import CountReducer
 
 TOLERANCE = 1e-8
 BLOCK = 2**17  # entries of A that are looked at at once
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class IMG(Clusterer):
+class IMG(CountReducer):
     """IMG (Zhao, Liu and Fu, IJCAI 2016): shared codes of two views, and a graph learnt on them.
 
     Minimises Σ_v (‖X_v − P U_v‖² + λ ‖U_v‖²) + β tr(Pᵀ L_A P) + γ ‖A‖² by an augmented Lagrangian,
@@ -30,6 +30,8 @@ class IMG(Clusterer):
       0 without making its columns sum to 1 again.
     - A starts uniform. The authors' code starts its Laplacian as noise, which is indefinite.
     - λ, β and γ are those of the authors' demo, for all data. Gaps inside a view get column means.
+    - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as
+      under preset `paper`. The authors' scaling is meant for images.
 
     Args:
         ridge, graph_weight, spread_weight: λ, β and γ.

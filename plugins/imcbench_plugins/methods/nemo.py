@@ -5,9 +5,8 @@ from typing import Annotated
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.preprocessing import StandardScaler
 
-from imcbench import Array
+from imcbench import Array, scale
 from imcbench_plugins.methods.shared.algebra import polar, unit_rows
 from imcbench_plugins.methods.shared.estimator import Clusterer
 from imcbench_plugins.methods.shared.kernels import squared_distances
@@ -24,15 +23,17 @@ MAX_ROTATIONS = 20
 class NEMO(Clusterer):
     """NEMO (Rappoport and Shamir, Bioinformatics 2019): averages the views' neighbour graphs.
 
-    In each view, with standardised features, a sample shares a weight of 1 among its most similar
-    samples. Two samples' affinity is the mean over the views that both have, so nothing is imputed.
+    In each view, a sample shares a weight of 1 among its most similar samples. Two samples'
+    affinity is the mean over the views that both have, so nothing is imputed.
     The graph's leading eigenvectors are rotated into labels, which can leave a cluster empty.
     Nothing is random, but the rotation starts from the middle row.
 
     Written from the authors' code and the SNFtool routines that it calls, without the paper.
 
     Departures from that code:
-    - Gaps inside a view get column means. No logarithm is taken of counts.
+    - Views go through `imcbench.scale`, which standardises dense features and gives sparse counts
+      TF-IDF. That code takes the views as given.
+    - Gaps inside a view get column means.
     - A sample keeps at least two neighbours, and fewer than its view has samples.
 
     Args:
@@ -49,7 +50,8 @@ class NEMO(Clusterer):
     samples_per_neighbour: Annotated[float, AtLeast(1)] = 6.0
 
     def _cluster(self, views: list[Array]) -> Array:
-        affinity = mean_affinity(*observed_rows(views, least=3), self.samples_per_neighbour)
+        rows, present = observed_rows(scale(views), least=3)
+        affinity = mean_affinity(rows, present, self.samples_per_neighbour)
         self.n_clusters_ = self.n_clusters or count_clusters(affinity)
         self.embedding_ = unit_rows(spectrum(affinity, self.n_clusters_)[1])
         return discretise(self.embedding_)
@@ -60,7 +62,7 @@ def mean_affinity(rows: list[Array], present: Array, samples_per_neighbour: floa
     affinity = np.zeros((len(present), len(present)))
     for x, seen in zip(rows, present.T, strict=True):
         k = min(max(round(len(x) / samples_per_neighbour), 2), len(x) - 1)
-        shares = neighbour_shares(StandardScaler().fit_transform(x), k)
+        shares = neighbour_shares(x, k)
         affinity[np.ix_(seen, seen)] += shares + shares.T
     shared = present.astype(np.float32) @ present.T
     affinity /= shared.clip(1)

@@ -19,12 +19,13 @@ from imcbench_plugins.methods.shared.parameters import Count, NonNegative
 from imcbench_plugins.methods.shared.scaling import Scaling
 from imcbench_plugins.methods.shared.schedule import Phase
 from imcbench_plugins.methods.shared.training import NeuralClusterer, adam
+from imcbench_plugins.methods.shared.word_counts import CountReducer
 
 DROPOUT = 0.2
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SURE(NeuralClusterer):
+class SURE(CountReducer, NeuralClusterer):
     """SURE (Yang, Li, Hu, Bai, Lv and Peng, TPAMI 2023): contrast that forgives false negatives.
 
     Two encoders pull the views of one sample together, and push random pairs beyond a margin. Once
@@ -38,6 +39,9 @@ class SURE(NeuralClusterer):
     - Neighbours are sought among all samples, where their code searches random chunks of 1,024.
     - Negatives and batches are capped by the number of complete pairs.
     - Gaps inside a view get column means. Layers that feed BatchNorm have no bias.
+    - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as
+      under preset `paper`.
+    - With `max_steps`, BatchNorm's statistics are measured afresh before the labels are read.
 
     Args:
         n_negatives: random partners for each complete sample, drawn once. An epoch takes all pairs.
@@ -94,7 +98,7 @@ class SURE(NeuralClusterer):
             return {**parts, "negative_distance": _mean_where(distances, ~positive)}
 
         step = partial(self._descend, adam(self.model_.parameters(), self.learning_rate), losses)
-        self._repeat(views, training, step, choose_stage)
+        self._repeat(views, training, step, choose_stage, forward=losses)
 
     @torch.no_grad()
     def _margin(self, pairs: "Pairs", training: Phase) -> int:

@@ -47,6 +47,8 @@ class UEAF(Clusterer):
     - F comes from a few warm-started steps of LOBPCG. S is nearly uniform, so its eigenvalues
       nearly tie and F is ill-determined in any case.
     - Gaps inside a view get column means.
+    - The views weigh the same, unless `learn_weights` is on, as under preset `paper`. On complete
+      data, a learnt α gives nearly all the weight to the view that K columns fit best.
 
     Args:
         feature_weight, graph_weight, rank_weight, exponent: λ1, λ2, λ3 and r.
@@ -65,6 +67,7 @@ class UEAF(Clusterer):
     graph_weight: Positive = 0.1
     rank_weight: NonNegative = 1e-5
     exponent: Annotated[float, Above(1)] = 3.0
+    learn_weights: bool = False
     max_iter: Count = 50
     eigen_steps: Count = 10
     starts: Count = 20
@@ -93,7 +96,8 @@ class UEAF(Clusterer):
             graph_term = self.graph_weight * similarity.roughness(codes)
             errors = np.array([part.fit(codes) for part in parts])
             errors += self.feature_weight * (~present).sum(axis=0) * graph_term
-            self.weights_ = view_weights(errors, self.exponent)
+            if self.learn_weights:
+                self.weights_ = view_weights(errors, self.exponent)
             objective = (self.weights_**self.exponent @ errors + rank_term) / present.sum()
             self.objective_.append(objective)
             if number > 2 and abs(objective - self.objective_[-2]) < TOLERANCE:

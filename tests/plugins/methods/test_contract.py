@@ -15,8 +15,8 @@ OURS = [m.name for m in registry.records(Method).values() if m.target.startswith
 pytestmark = pytest.mark.parametrize("method", OURS)
 
 
-# A cluster head starts untrained, and by its paper may leave a cluster empty.
-WITH_HEAD = {"dsimvc": 25, "dvimc": 4, "ghicmc": 25}  # the steps before it tells two apart
+# This cluster head starts untrained, and by its paper may leave a cluster empty.
+WITH_HEAD = {"ghicmc": 25}  # the steps before it tells two apart
 
 
 def small(method, steps=None):

@@ -7,9 +7,10 @@ from scipy.linalg import solve_sylvester
 from scipy.optimize import nnls
 from scipy.spatial.distance import cdist
 
-from imcbench import hide
+from imcbench import estimator, hide
 from imcbench_plugins.methods import daimc, img, pvc, ueaf
 from imcbench_plugins.methods.shared.spectral import smooth
+from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
 
 VIEWS = hide(planted()[0], "view", 0.4)
@@ -119,6 +120,20 @@ def test_ueafs_graph_has_rows_on_the_simplex_and_no_loops(rng):
     assert_allclose(ueaf.on_simplex(np.array([[0.9, 0.5, -1]])), [[0.7, 0.3, 0]])
 
 
+def test_a_view_of_low_rank_takes_ueafs_weight_only_as_published():
+    (telling, _), labels = planted(dims=(12, 4), separation=8)
+    vague = np.random.default_rng(1).normal(size=(120, 3)) + 4 * np.eye(3)[labels // 2]
+    views = [telling, vague]  # the second cannot tell two of the classes apart
+    settings = {"n_clusters": 3, "max_iter": 15, "starts": 3, "random_state": 0}
+    published, ours = (
+        estimator("ueaf", preset=p, **settings).fit(views) for p in ("paper", "fast")
+    )
+    assert published.weights_[1] > 0.7 and accuracy(labels, published.labels_) < 0.75
+    assert ours.weights_.tolist() == [0.5, 0.5] and accuracy(labels, ours.labels_) > 0.9
+
+
 def test_ueafs_weights_sum_to_one():
-    model = ueaf.UEAF(n_clusters=3, max_iter=3, starts=1, random_state=0).fit(VIEWS)
+    model = ueaf.UEAF(n_clusters=3, learn_weights=True, max_iter=3, starts=1, random_state=0).fit(
+        VIEWS
+    )
     assert model.weights_.sum() == pytest.approx(1) and model.weights_.min() > 0

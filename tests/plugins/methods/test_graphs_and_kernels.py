@@ -83,6 +83,19 @@ def test_bmvc_tells_apart_the_samples_that_lack_the_widest_view():
     assert normalized_mutual_info_score(labels[:100], found[:100]) > 0.9
 
 
+def test_bmvcs_clusters_follow_the_gaps_only_when_they_are_filled():
+    views, labels = planted(n_samples=300, dims=(40, 40), separation=5)
+    views = hide(views, "view", 0.7)
+    gaps = imcbench.presence(views) @ [1, 2]
+    filled, ours = (
+        imcbench.estimator("bmvc", preset=preset, n_clusters=3, random_state=0).fit_predict(views)
+        for preset in ("paper", "fast")
+    )
+    assert normalized_mutual_info_score(gaps, filled) > 0.2
+    assert normalized_mutual_info_score(gaps, ours) < 0.05
+    assert normalized_mutual_info_score(labels, ours) > 0.7
+
+
 @pytest.mark.parametrize("method", [bmvc.BMVC, eerimvc.EERIMVC])
 def test_the_units_of_a_feature_do_not_matter_to_a_kernel(method):
     rescaled = [view * 8.0 ** np.arange(view.shape[1]) for view in VIEWS]

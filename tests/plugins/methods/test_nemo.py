@@ -14,7 +14,7 @@ VIEWS = hide(planted(n_samples=60, dims=(6, 4, 5), separation=3)[0], "view", 0.6
 
 
 def affinity(views):
-    return nemo.mean_affinity(*observed_rows(views), 6).toarray()
+    return nemo.mean_affinity(*observed_rows(scale(views)), 6).toarray()
 
 
 def test_the_affinity_is_the_mean_of_the_stated_densities_over_shared_views():

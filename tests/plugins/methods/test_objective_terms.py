@@ -137,7 +137,7 @@ def test_ueaf_follows_its_dense_updates():
         weights = errors**-0.5 / sum(errors**-0.5)
 
     settings = {"feature_weight": features, "graph_weight": graph, "rank_weight": rank}
-    model = ueaf.UEAF(**COMMON, **settings, max_iter=3, starts=1).fit(views)
+    model = ueaf.UEAF(**COMMON, **settings, learn_weights=True, max_iter=3, starts=1).fit(views)
     assert_allclose(model.embedding_, unit_rows(codes), atol=1e-4)
     assert_allclose(model.weights_, weights, atol=1e-5)
     rank_term = rank * np.linalg.eigvalsh(laplacian(links))[:3].sum()
@@ -182,7 +182,9 @@ def test_pics_weights_minimise_perturbation_plus_roughness():
 def test_a_round_of_bmvc_follows_its_dense_updates():
     ridge, variance, clustering, rng = 0.3, 0.2, 0.02, np.random.default_rng(0)
     settings = {"ridge": ridge, "variance_weight": variance, "clustering_weight": clustering}
-    before, after = (bmvc.BMVC(**COMMON, **settings, n_rounds=n).fit(VIEWS) for n in (1, 2))
+    before, after = (
+        bmvc.BMVC(**COMMON, **settings, fill_views=True, n_rounds=n).fit(VIEWS) for n in (1, 2)
+    )
     features = [bmvc.anchor_features(x, 6, rng) for x in fill(scale(VIEWS))]
     projections = [
         np.linalg.solve((1 - variance) * x.T @ x + ridge * np.eye(6), x.T @ before.embedding_)

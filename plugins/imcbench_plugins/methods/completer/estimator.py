@@ -32,9 +32,13 @@ class Completer(NeuralClusterer):
     - Squared errors are means, as in the authors' code, where the paper writes sums.
     - With more than two views, L_cl and L_pre are summed over all pairs, and a missing code is
       the mean of its predictions. With two views this is the paper's model exactly.
-    - Where no predictor was trained, the observed view's code stands in for the missing one.
-    - Gaps inside a view get column means. A last batch of one sample joins the one before.
+    - Where no predictor was trained, a missing code is its expectation under the joint table of
+      the two views' units.
+    - A last batch of under a quarter of `batch_size` joins the one before. L_cl estimates a D × D
+      table from each batch, and a few pairs give it a large and noisy gradient.
+    - Gaps inside a view get column means.
     - Layers that feed BatchNorm have no bias, since it would be cancelled.
+    - With `max_steps`, BatchNorm's statistics are measured afresh before the labels are read.
     - The batch size does not follow the missing rate; the paper takes 128 at rate 0.9.
 
     Args:
@@ -110,14 +114,16 @@ class Completer(NeuralClusterer):
         inputs = self._inputs([view[trained] for view in views])
         has = torch.as_tensor(presence(views)[trained])
 
-        def losses(rows: Tensor, progress: float) -> Losses:
+        def losses(rows: Tensor, progress: float, max_pairs: int | None = None) -> Losses:
             batch, weights = [x[rows] for x in inputs], self._weights(progress, len(views))
-            drawn = _drawn_pairs(pairs, self.max_pairs)
+            drawn = _drawn_pairs(pairs, max_pairs)
             parts = self.model_.losses(batch, has[rows], weights, self._entropy_weight(), drawn)
             return with_total(parts, **weights)
 
         [training] = self._plan(views, training=(self.epochs, len(has)))
-        self._train(views, training, adam(self.model_.parameters(), self.learning_rate), losses)
+        optimiser = adam(self.model_.parameters(), self.learning_rate)
+        some_pairs = partial(losses, max_pairs=self.max_pairs)
+        self._train(views, training, optimiser, some_pairs, forward=losses)
 
     def _training_set(self, views: list[Array]) -> tuple[Array, PairWeights]:
         """Which samples train the networks, and which pairs of views."""
@@ -137,6 +143,17 @@ class Completer(NeuralClusterer):
             "reconstruction": self.reconstruction_weight,
         }
         return {name: weight for name, weight in weights.items() if weight}
+
+    def _batch_sizes(self, phase: str, n_rows: int) -> list[int]:
+        *sizes, last = super()._batch_sizes(phase, n_rows)
+        if sizes and last < self.batch_size / 4:
+            last += sizes.pop()
+        return [*sizes, last]
+
+    def _read_out(self, views: list[Array]) -> tuple[Array, Array]:
+        with self._evaluating():
+            self.model_.tabulate(self._inputs(views), self._tensor(presence(views)))
+        return super()._read_out(views)
 
     def _embed(self, views: list[Array]) -> Array:
         return torch.cat(self._codes(views), dim=1).cpu().numpy()

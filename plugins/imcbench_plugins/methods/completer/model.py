@@ -1,14 +1,14 @@
 """COMPLETER's networks and losses."""
 
 from collections.abc import Collection, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
 from imcbench_plugins.methods.shared.losses import Losses
-from imcbench_plugins.methods.shared.networks import Linear, normalised_layers
+from imcbench_plugins.methods.shared.networks import Linear, in_chunks, normalised_layers
 
 FLOOR = 2.2e-16
 
@@ -63,11 +63,27 @@ class Model(nn.Module):
                 for source, target in (pair, pair[::-1])
             }
         )
+        self.tables: dict[tuple[int, int], Tensor] = {}
 
     def predict(self, code: Tensor, source: int, target: int) -> Tensor:
-        """The target view's code from the source view's: unchanged if there is no predictor."""
+        """The target view's code from the source view's, by the predictor or else by the table."""
         name = f"{source}>{target}"
-        return self.predictors[name](code) if name in self.predictors else code
+        if name in self.predictors:
+            return self.predictors[name](code)
+        return code if source == target else code @ self.tables[source, target]
+
+    def tabulate(self, inputs: Sequence[Tensor], present: Tensor) -> None:
+        """For each two views without a predictor, P(target's unit | source's unit).
+
+        The views learn to use different units, so one's code cannot stand in for the other's.
+        A unit that no sample with both views uses gets the target's mean code.
+        """
+        pairs = permutations(range(len(inputs)), 2)
+        if lacking := [(u, v) for u, v in pairs if f"{u}>{v}" not in self.predictors]:
+            codes = present.T[..., None] * torch.stack(list(map(in_chunks, self.encoders, inputs)))
+            for u, v in lacking:
+                joint = codes[u].T @ codes[v] + FLOOR * codes[v].sum(dim=0)
+                self.tables[u, v] = joint / joint.sum(dim=1, keepdim=True)
 
     def losses(
         self,

@@ -16,12 +16,13 @@ from imcbench_plugins.methods.shared.parameters import Count, Positive
 from imcbench_plugins.methods.shared.scaling import Scaling
 from imcbench_plugins.methods.shared.schedule import Phase
 from imcbench_plugins.methods.shared.training import HeadClusterer, adam
+from imcbench_plugins.methods.shared.word_counts import CountReducer
 
 WEIGHT_NET_SIZE = 100
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DSIMVC(HeadClusterer):
+class DSIMVC(CountReducer, HeadClusterer):
     """DSIMVC (Tang and Liu, ICML 2022): imputed samples, weighted so that they do no harm.
 
     An auxiliary network, trained on the complete samples, finds neighbours whose rows fill the
@@ -37,6 +38,10 @@ class DSIMVC(HeadClusterer):
     - The last phase draws each batch afresh, not from a chain of permutations. With imputed
       samples it runs in float32, whatever the `precision`.
     - Batches are capped by the samples, and donors are sought among all that qualify.
+    - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as
+      under preset `paper`.
+    - If the head leaves a cluster empty, k-means on the embedding gives the labels, unless
+      `allow_empty` is on, as under preset `paper`.
 
     Args:
         epochs: T. In the last phase an epoch is one step. The heads start there untrained, so

@@ -31,6 +31,8 @@ class ProImp(NeuralClusterer):
       code counts the missing rows as zeros.
     - Layers that feed BatchNorm have no bias, since it would be cancelled.
     - Gaps inside a view get column means. A last batch of one sample joins the one before.
+    - With `max_steps`, BatchNorm's statistics are measured afresh before the prototypes are
+      matched, and before the labels are read.
 
     Args:
         latent_size: D, the width of codes and prototypes.
@@ -62,12 +64,13 @@ class ProImp(NeuralClusterer):
 
         def step(rows: Tensor, progress: float) -> Losses:
             if self.partners_ is None and progress >= self.match_after:
+                self._measure_statistics(training, losses)
                 with self._evaluating():
                     self.partners_ = match(*self._attend(inputs)[1])
             return self._descend(optimiser, losses, rows, progress)
 
         [training] = self._plan(views, training=(self.epochs, len(inputs[0])))
-        self._repeat(views, training, step)
+        self._repeat(views, training, step, forward=losses)
 
     def _embed(self, views: list[Array]) -> Array:
         present = self._tensor(presence(views)) > 0

@@ -1,7 +1,6 @@
 """Methods that factorise the views into shared codes."""
 
 from imcbench import Method
-from imcbench_plugins.methods.records.caveats import SPARSE_COUNTS
 from imcbench_plugins.methods.records.memory import needs
 
 RECORDS = [
@@ -27,7 +26,7 @@ RECORDS = [
         summary="shared codes with a graph learnt on them, clustered spectrally",
         citation="Zhao, Liu & Fu, IJCAI 2016",
         year=2016,
-        presets={"fast": {"starts": 10}},
+        presets={"fast": {"starts": 10}, "paper": {"reduce_counts": False}},
         min_views=2,
         max_views=2,
         gaps="views",
@@ -39,7 +38,6 @@ RECORDS = [
         memory=needs(5, per_sample=2_000, per_pair=8),
         cost=2,
         tuned_on=["buaa"],  # the defaults are those of its authors' demo, on ten of its classes
-        caveats=SPARSE_COUNTS,
     ),
     Method(
         name="daimc",
@@ -61,13 +59,17 @@ RECORDS = [
         summary="shared codes, inferred missing views and a learnt graph",
         citation="Wen, Zhang, Xu, Zhang, Fei & Liu, AAAI 2019",
         year=2019,
-        presets={"fast": {"max_iter": 15, "eigen_steps": 2, "starts": 10}},
+        presets={
+            "fast": {"max_iter": 15, "eigen_steps": 2, "starts": 10},
+            "paper": {"learn_weights": True},
+        },
         gaps="views",
         search={
             "feature_weight": [1e-3, 0.01, 0.1, 1.0],
             "graph_weight": [0.01, 0.1, 1.0, 10.0],
             "rank_weight": [1e-5, 1e-3, 0.1],
             "exponent": [2.0, 3.0, 5.0],
+            "learn_weights": [False, True],
         },
         memory=needs(5, per_sample=3_000, per_pair=4),
         cost=4,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from imcbench import Method
-from imcbench_plugins.methods.records.caveats import SPARSE_COUNTS
 from imcbench_plugins.methods.records.memory import needs
 
 
@@ -85,10 +84,11 @@ RECORDS = [
         name="bmvc",
         display_name="BMVC",
         target="imcbench_plugins.methods.bmvc:BMVC",
-        summary="binary codes of anchor similarities, on mean-filled views",
+        summary="binary codes of anchor similarities, clustered around binary centres",
         citation="Zhang, Liu, Shen, Shen & Shao, TPAMI 2019",
         year=2019,
-        gaps="none",
+        presets={"paper": {"fill_views": True}},
+        gaps="views",
         search={
             "n_bits": [64, 128, 256],
             "exponent": [2.0, 5.0, 10.0],
@@ -98,6 +98,5 @@ RECORDS = [
         memory=needs(5, per_sample=20_000),
         cost=0.8,
         tuned_on=["cub", "handwritten", "landuse-21"],
-        caveats=SPARSE_COUNTS,
     ),
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from imcbench import Method
-from imcbench_plugins.methods.records.caveats import EMPTY_CLUSTERS, HELD_BACK, SPARSE_COUNTS
+from imcbench_plugins.methods.records.caveats import HELD_BACK
 from imcbench_plugins.methods.records.memory import needs
 
 # A feature has up to 2,048 weights, each with its gradient and two moments in float32.
@@ -128,7 +128,8 @@ RECORDS = [
                 "latent_size": 64,
                 "batch_size": 256,
                 "max_steps": 200,
-            }
+            },
+            "paper": {"reduce_counts": False},
         },
         min_views=2,
         max_views=2,
@@ -142,7 +143,6 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=4,
-        caveats=SPARSE_COUNTS,
     ),
     Method(
         name="proimp",
@@ -217,7 +217,8 @@ RECORDS = [
                 "n_negatives": 5,
                 "learning_rate": 5e-3,
                 "max_steps": 450,
-            }
+            },
+            "paper": {"reduce_counts": False},
         },
         min_views=2,
         max_views=2,
@@ -232,7 +233,7 @@ RECORDS = [
         accelerated=True,
         cost=4,
         tuned_on=_FAST_TRIALS,
-        caveats=f"{SPARSE_COUNTS} {HELD_BACK}",
+        caveats=HELD_BACK,
     ),
     Method(
         name="dsimvc",
@@ -250,7 +251,8 @@ RECORDS = [
                 "scaling": "standard",
                 "learning_rate": 2e-3,
                 "max_steps": 400,
-            }
+            },
+            "paper": {"reduce_counts": False, "allow_empty": True},
         },
         min_views=2,
         gaps="views",
@@ -259,7 +261,7 @@ RECORDS = [
         accelerated=True,
         cost=4,
         tuned_on=[*_FAST_TRIALS, "bdgp", "ccv"],  # its authors chose settings on the last two
-        caveats=f"{SPARSE_COUNTS} {HELD_BACK}",
+        caveats=HELD_BACK,
     ),
     Method(
         name="cpspan",
@@ -304,7 +306,8 @@ RECORDS = [
                 "batch_size": 128,
                 "learning_rate": 1e-2,
                 "max_steps": 70,
-            }
+            },
+            "paper": {"allow_empty": True},
         },
         min_views=2,
         max_views=2,
@@ -334,7 +337,8 @@ RECORDS = [
                 "pretraining_rate": 5e-3,
                 "learning_rate": 5e-3,
                 "max_steps": 800,
-            }
+            },
+            "paper": {"allow_empty": True},
         },
         gaps="views",
         search={
@@ -347,7 +351,6 @@ RECORDS = [
         accelerated=True,
         cost=4,
         tuned_on=_FAST_TRIALS,
-        caveats=EMPTY_CLUSTERS,
     ),
     Method(
         name="freecsl",
@@ -407,7 +410,6 @@ RECORDS = [
         memory=_hierarchy_memory,
         accelerated=True,
         cost=4,
-        caveats=f"{EMPTY_CLUSTERS} Its BatchNorm statistics lag, so its rank may be too low.",
         tuned_on=_FAST_TRIALS,
     ),
 ]

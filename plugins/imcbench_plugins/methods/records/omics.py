@@ -1,7 +1,6 @@
 """Methods from multi-omics."""
 
 from imcbench import Method
-from imcbench_plugins.methods.records.caveats import SPARSE_COUNTS
 from imcbench_plugins.methods.records.memory import needs
 
 RECORDS = [
@@ -16,7 +15,6 @@ RECORDS = [
         search={"samples_per_neighbour": [6, "K", "2K", "4K"]},
         memory=needs(4, per_sample=2_000, per_pair=48),
         cost=1,
-        caveats=SPARSE_COUNTS,
     ),
     Method(
         name="mofa",

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from imcbench import Array, choose_hardware
+from imcbench_plugins.methods.shared.batch_norm import has_running_statistics, statistics_measured
 from imcbench_plugins.methods.shared.estimator import Clusterer
 from imcbench_plugins.methods.shared.kmeans import kmeans
 from imcbench_plugins.methods.shared.losses import Losses
@@ -23,6 +24,10 @@ from imcbench_plugins.methods.shared.schedule import Phase, batch_sizes, within_
 
 # Takes a batch's rows, on the host, and the share of the phase's epochs that are done.
 Step = Callable[[Tensor, float], Losses]
+# Takes the same, and passes the batch through the networks without training them.
+Forward = Callable[[Tensor, float], object]
+
+MEASURED_BATCHES = 16  # the most that BatchNorm's statistics are measured on
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -32,6 +37,7 @@ class NeuralClusterer(Clusterer):
     Args:
         epochs: passes over the training samples in the last phase, reshuffled each time.
         max_steps: if given, all phases are shortened alike, to about this many steps in all.
+            BatchNorm's running statistics lag in so short a run, so they are measured afresh.
         full_budget_from: on fewer samples than this, `max_steps` shrinks in proportion, down to
             a third.
         even_batches: split an epoch into batches of near-equal size, with no small last one.
@@ -99,10 +105,19 @@ class NeuralClusterer(Clusterer):
         return batch_sizes(n_rows, self.batch_size, self.even_batches, drop_last)
 
     def _train(
-        self, views: list[Array], phase: Phase, optimiser: torch.optim.Optimizer, losses: Step
+        self,
+        views: list[Array],
+        phase: Phase,
+        optimiser: torch.optim.Optimizer,
+        losses: Step,
+        forward: Forward | None = None,
     ) -> None:
-        """Minimise `losses(rows, progress)["total"]`, with one step of the optimiser per batch."""
-        self._repeat(views, phase, partial(self._descend, optimiser, losses))
+        """Minimise `losses(rows, progress)["total"]`, with one step of the optimiser per batch.
+
+        Give `forward` if `losses` changes any state, or leaves out networks at random.
+        """
+        step = partial(self._descend, optimiser, losses)
+        self._repeat(views, phase, step, forward=forward or losses)
 
     def _repeat(
         self,
@@ -110,8 +125,11 @@ class NeuralClusterer(Clusterer):
         phase: Phase,
         step: Step,
         before_epoch: Callable[[Losses], None] = lambda last_means: None,
+        forward: Forward | None = None,
     ) -> None:
         """Call `step` on each batch. `before_epoch` gets the previous epoch's mean losses, if any.
+
+        A model with BatchNorm needs `forward`, to measure its statistics.
 
         Losses stay on the device until the end, so this loop reads nothing back from a GPU.
         A step may: DCCA's Cholesky factors and singular values do.
@@ -124,10 +142,20 @@ class NeuralClusterer(Clusterer):
                 for name, value in step(rows, (epoch - 1) / phase.epochs).items():
                     means[name] = means.get(name, 0) + value.detach() / len(phase.sizes)
             history.append(means)
-            is_due = epoch % self.callback_every == 0 or epoch == phase.epochs
-            if self.callback and phase.final and is_due:
-                self.callback(epoch, _numbers(means), *self._read_out(views))
+            is_watched = self.callback and epoch % self.callback_every == 0
+            if phase.final and (is_watched or epoch == phase.epochs):
+                if forward:
+                    self._measure_statistics(phase, forward)
+                if self.callback:
+                    self.callback(epoch, _numbers(means), *self._read_out(views))
         self.history_ = self.phases_[phase.name] = [_numbers(means) for means in history]
+
+    def _measure_statistics(self, phase: Phase, forward: Forward) -> None:
+        """Under a budget, bring BatchNorm up to date. The random numbers of training stay."""
+        if self.max_steps and has_running_statistics(self.model_):
+            with _seeded(0, self.device_), statistics_measured(self.model_):
+                for rows in phase.batches()[:MEASURED_BATCHES]:
+                    forward(rows, 1)
 
     def _descend(
         self, optimiser: torch.optim.Optimizer, losses: Step, rows: Tensor, progress: float
@@ -161,7 +189,14 @@ class NeuralClusterer(Clusterer):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class HeadClusterer(NeuralClusterer):
-    """A neural method whose own cluster head gives the labels. Some clusters may stay empty."""
+    """A neural method whose own cluster head gives the labels.
+
+    Args:
+        allow_empty: keep the head's labels even if they leave a cluster empty. Otherwise k-means
+            on the embedding then gives the labels.
+    """
+
+    allow_empty: bool = False
 
     @abstractmethod
     def _memberships(self, views: list[Array]) -> tuple[Tensor, Tensor]:
@@ -175,7 +210,10 @@ class HeadClusterer(NeuralClusterer):
             embedding, scores = self._memberships(views)
         if not scores.isfinite().all():
             raise FloatingPointError("training diverged; lower learning_rate, or scale the views")
-        return embedding.cpu().numpy(), scores.argmax(dim=1).cpu().numpy()
+        points, labels = embedding.cpu().numpy(), scores.argmax(dim=1).cpu().numpy()
+        if len(np.unique(labels)) < self.n_clusters and not self.allow_empty:
+            labels = kmeans(points, self.n_clusters, self.random_state).labels_
+        return points, labels
 
 
 def adam(parameters: Iterable[Any], learning_rate: float, **options: Any) -> torch.optim.Adam:

@@ -13,7 +13,7 @@ LOSSES = ("contrastive", "prediction", "reconstruction")
 
 
 def study(lab: Lab) -> tuple[pd.DataFrame, Figure]:
-    """Without the prediction loss, the observed view's code stands in for the missing one."""
+    """Without the prediction loss, a missing code comes from the joint table of the units."""
     planned = lab.runs(dry_run=True)
     methods = list(planned["method"].unique())
     if len(methods) > planned["base_method"].nunique():

@@ -10,6 +10,7 @@ from imcbench_plugins.methods.completer import Completer
 from imcbench_plugins.methods.completer.model import Model, contrastive_loss
 from imcbench_plugins.methods.shared import networks
 from imcbench_plugins.methods.shared.schedule import batch_sizes
+from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
 
 LOSSES = ["contrastive", "prediction", "reconstruction"]
@@ -115,6 +116,33 @@ def test_the_defaults_are_the_paper_preset():
 )
 def test_no_batch_has_one_sample(n_samples, sizes):
     assert batch_sizes(n_samples, 256, even=False) == sizes
+
+
+@pytest.mark.parametrize(
+    ("n_pairs", "sizes"),
+    [(16, [16]), (320, [256, 64]), (319, [319]), (10_000, [256] * 38 + [272])],
+)
+def test_a_last_batch_of_under_a_quarter_joins_the_one_before(n_pairs, sizes):
+    assert Completer(n_clusters=2)._batch_sizes("training", n_pairs) == sizes
+
+
+def test_without_a_predictor_a_missing_code_lies_on_its_own_views_units():
+    model = Model([3, 3, 3], [], hidden=4, latent=6)
+    model.encoders = torch.nn.ModuleList([torch.nn.Identity()] * 3)
+    classes = torch.arange(12) % 3
+    units = [torch.eye(6)[each] for each in (classes, 5 - classes, classes // 2)]
+    present = torch.tensor([[1.0, 1, 0]] * 6 + [[0, 1, 1]] * 6)
+    model.tabulate(units, present)
+    torch.testing.assert_close(model.predict(units[0], 0, 1), units[1])
+    torch.testing.assert_close(model.predict(units[1], 1, 0), units[0])
+    # No sample has both the first and the third view.
+    torch.testing.assert_close(model.predict(units[0], 0, 2), units[2].mean(dim=0).expand(12, 6))
+
+
+def test_without_a_predictor_incomplete_samples_join_their_clusters():
+    views, labels = planted(n_samples=150, separation=12)
+    model = small(prediction_weight=0, latent_size=6, learning_rate=0.01, epochs=60)
+    assert accuracy(labels, model.fit_predict(hide(views, "view", 0.6))) > 0.95
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN")

@@ -9,6 +9,8 @@ from formulas import SMALL, incomplete, is_weighted_sum
 from imcbench import InputError
 from imcbench_plugins.methods import dvimc
 from imcbench_plugins.methods.shared.batches import Batch
+from imcbench_plugins.metrics.scores import accuracy
+from planted import planted
 
 
 @pytest.mark.parametrize("likelihood", ["gaussian", "bernoulli"])
@@ -55,12 +57,25 @@ def test_with_one_view_the_posterior_is_that_views():
 
 
 def test_the_prior_stays_a_mixture_and_gives_the_labels():
-    model = dvimc.DVIMC(max_steps=30, prior_rate=5, **SMALL).fit(incomplete()[0])
+    model = dvimc.DVIMC(max_steps=30, prior_rate=5, allow_empty=True, **SMALL).fit(incomplete()[0])
     weights, centres, variances = model.model_.prior.parameters()
     assert weights.sum().item() == pytest.approx(1) and weights.min() > 0 and variances.min() > 0
     densities = Normal(centres, variances.sqrt()).log_prob(torch.tensor(model.embedding_)[:, None])
     assert (weights.log() + densities.sum(dim=2)).argmax(dim=1).tolist() == model.labels_.tolist()
     assert is_weighted_sum(model.history_[0], reconstruction=1, mixture=1, coherence=10)
+
+
+def test_a_collapsed_mixture_gives_way_to_kmeans_on_the_codes():
+    views, labels = planted(n_samples=160, dims=(10, 10), n_clusters=8, separation=12)
+    settings = SMALL | {
+        "n_clusters": 8,
+        "max_steps": 100,
+        "prior_rate": 1,
+        "pretraining_rate": 0.01,
+    }
+    model = dvimc.DVIMC(**settings).fit(views)
+    assert accuracy(labels, model.labels_) > 0.8
+    assert len(set(model.set_params(allow_empty=True)._read_out(views)[1])) < 6
 
 
 def test_a_shortened_run_decays_both_rates_as_far_and_clips_its_gradients(monkeypatch):

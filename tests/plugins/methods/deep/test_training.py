@@ -13,6 +13,7 @@ from imcbench import presence
 from imcbench_plugins.methods.cpspan import CPSPAN
 from imcbench_plugins.methods.records import neural
 from imcbench_plugins.methods.shared import batches, losses, scaling, training
+from imcbench_plugins.methods.shared.batch_norm import statistics_measured
 from imcbench_plugins.methods.shared.graph_layers import Graph
 from imcbench_plugins.methods.shared.neighbours import graph
 
@@ -76,6 +77,46 @@ def test_what_stands_in_a_missing_view_never_reaches_the_result(method, monkeypa
     monkeypatch.setattr(training, "scaled", poisoned)
     monkeypatch.setattr("imcbench_plugins.methods.icmvc.scaled", poisoned)
     assert_allclose(fitted(method).embedding_, clean.embedding_, atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["completer", "dcp", "divide", "proimp", "sure", "ghicmc"])
+def test_after_a_short_run_batch_norm_has_forgotten_its_start(method, monkeypatch):
+    honest, reset = fitted(method), torch.nn.BatchNorm1d.reset_running_stats
+    unlimited = fitted(method, max_steps=None, epochs=2)
+
+    def far_off(layer):
+        reset(layer)
+        if layer.track_running_stats:
+            layer.running_var += 100
+
+    monkeypatch.setattr(torch.nn.BatchNorm1d, "reset_running_stats", far_off)
+    assert_array_equal(fitted(method).embedding_, honest.embedding_)
+    # Without a budget, the running statistics count, as published.
+    assert not np.allclose(
+        fitted(method, max_steps=None, epochs=2).embedding_, unlimited.embedding_
+    )
+
+
+def test_measured_statistics_are_the_batches_means_without_dropout():
+    model, rows = (
+        torch.nn.Sequential(torch.nn.Dropout(), torch.nn.BatchNorm1d(3)),
+        torch.rand(2, 9, 3),
+    )
+    model(100 * rows[0])
+    with statistics_measured(model):
+        for batch in rows:
+            model(batch)
+    assert_close(model[1].running_mean, rows.mean(dim=(0, 1)))
+    assert_close(model[1].running_var, rows.var(dim=1).mean(dim=0))
+    assert model[0].training and model[1].momentum == 0.1
+
+
+@pytest.mark.parametrize("method", ["dsimvc", "icmvc", "dvimc"])
+def test_a_head_leaves_no_cluster_empty_unless_allowed_to(method):
+    model = fitted(method, n_clusters=20, max_steps=2).unwrapped
+    assert len(set(model.labels_)) == 20
+    assert len(set(model.set_params(allow_empty=True)._read_out(VIEWS)[1])) < 20
+    assert imcbench.estimator(method, preset="paper", n_clusters=2).allow_empty
 
 
 def test_each_scaling_is_that_of_the_observed_rows():
