@@ -9,6 +9,8 @@ from pathlib import Path
 
 from imcbench.errors import InputError
 
+CLOCK_TICK = 0.01  # seconds by which a file's time may lag behind the clock
+
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace the file in one step, so that a crash or a full disk never leaves half of one.

@@ -30,6 +30,8 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> tuple[str,
         device = "cuda" if torch.cuda.is_available() and _gpu_is_supported() else "cpu"
     elif device != "cpu" and not torch.cuda.is_available():
         raise InputError(f"Device {device!r} was asked for, but PyTorch finds no CUDA device.")
+    elif ":" in device and int(device.partition(":")[2]) >= (count := torch.cuda.device_count()):
+        raise InputError(f"Device {device!r} was asked for, but the last GPU is cuda:{count - 1}.")
     if precision == "auto":
         features = torch.cpu.get_capabilities()
         native = device == "cpu" and (features.get("avx512_bf16") or features.get("amx_bf16"))
@@ -38,12 +40,20 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> tuple[str,
 
 
 def _gpu_is_supported() -> bool:
-    """PyTorch reports a GPU as available even if it is older than all its kernels."""
+    """PyTorch reports a GPU as available even if none of its kernels runs there.
+
+    A compiled kernel (`sm`) runs on later GPUs of its own major version, and one that is compiled
+    on loading (`compute`) on all later ones. With the suffix `a`, either runs on one version only.
+    """
     import torch
 
-    built_for = re.findall(r"(?:sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
-    oldest = min(((int(major), int(minor)) for major, minor in built_for), default=None)
-    if oldest and torch.cuda.get_device_capability() < oldest:
-        warnings.warn("This PyTorch is too new for the GPU, so the CPU is used.", stacklevel=1)
-        return False
-    return True
+    names = " ".join(torch.cuda.get_arch_list())
+    kernels = re.findall(r"(sm|compute)_(\d+)(\d)([af]?)", names)  # none for AMD's GPUs
+    for kind, major, minor, suffix in kernels:
+        gpu, built = torch.cuda.get_device_capability(), (int(major), int(minor))
+        shared = 2 if suffix == "a" else 1 if suffix or kind == "sm" else 0
+        if built <= gpu and built[:shared] == gpu[:shared]:
+            return True
+    if kernels:
+        warnings.warn("This PyTorch has no kernels for the GPU, so the CPU is used.", stacklevel=1)
+    return not kernels

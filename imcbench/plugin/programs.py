@@ -4,7 +4,10 @@ import inspect
 import json
 import math
 import os
+import re
+import shutil
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass, field
 from glob import glob
@@ -15,7 +18,15 @@ from typing import Any, Literal
 import numpy as np
 
 from imcbench.errors import InputError
+from imcbench.plugin.program_folder import FolderCopy
 from imcbench.plugin.toml_files import check_types, read_toml
+
+READ_EVENT = "imcbench.program_read"  # an audit event, with the files that a program depended on
+# These count as libraries: they differ between machines that run the same program.
+_INTERPRETER = re.compile(
+    r"(python|pypy|Rscript|R|octave(-cli)?|matlab|julia|java|node|perl|ruby|(ba|da|z)?sh|env|uv"
+    r"|conda|(micro)?mamba|docker|podman|apptainer|singularity)[-\d.]*"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +77,7 @@ def read_program(path: Path) -> Program:
 def files_of(path: Path) -> list[Path]:
     """The TOML file, and then the files that it lists or that its command names beside it."""
     program, folder = read_program(path), path.parent
-    listed = {folder / word for word in program.command[1:] if _is_beside(folder, word)}
+    listed = {folder / word for word in program.command if _is_own(folder, word)}
     for pattern in program.files:
         names = glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
         if not (matches := [folder / name for name in names]):
@@ -95,8 +106,16 @@ def estimator_class(path: Path) -> type:
     return ProgramEstimator
 
 
-def _is_beside(folder: Path, word: str) -> bool:
-    return not Path(word).is_absolute() and os.path.isfile(folder / word)  # noqa: PTH113
+def _is_own(folder: Path, word: str) -> bool:
+    is_beside = not Path(word).is_absolute() and os.path.isfile(folder / word)  # noqa: PTH113
+    return is_beside and not _INTERPRETER.fullmatch(Path(word).name)
+
+
+def _named_elsewhere(command: list[str]) -> list[str]:
+    """The executable, unless it is an interpreter, and the arguments that are full paths."""
+    words = [shutil.which(command[0]) or "", *command[1:]]
+    paths = (Path(word) for word in words if Path(word).is_absolute())
+    return [str(path) for path in paths if not _INTERPRETER.fullmatch(path.name)]
 
 
 def _run(
@@ -114,9 +133,15 @@ def _run(
             word.replace("{input}", str(given)).replace("{output}", str(output))
             for word in program.command
         ]
+        if Path(words[0]).name == "matlab" and "-singleCompThread" not in words:
+            words.insert(1, "-singleCompThread")  # every fit has one thread
         # A worker's PYTHONPATH names this environment's libraries, which would break another's.
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        done = subprocess.run(words, cwd=folder, env=environment, stdin=subprocess.DEVNULL)
+        parents = max(2, *(text.count("..") for text in [*program.command, *program.files]))
+        copy = FolderCopy(folder, Path(scratch, "copy"), parents)
+        sys.audit(READ_EVENT, *_named_elsewhere(program.command))
+        done = subprocess.run(words, cwd=copy.path, env=environment, stdin=subprocess.DEVNULL)
+        sys.audit(READ_EVENT, *copy.files_read())
         if done.returncode:
             raise ChildProcessError(f"{words[0]} exited with status {done.returncode}")
         if not output.is_file():

@@ -1,6 +1,8 @@
 """Each check catches a method that was written to break it, and passes a sound one."""
 
 import itertools
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -78,6 +80,13 @@ class NeedsTwentyNeighbours(Sound):
         return super().fit_predict(views)
 
 
+class KeepsItsData(Sound):
+    def fit_predict(self, views):
+        if not Path("data.npy").exists():
+            np.save("data.npy", np.hstack(views))
+        return super().fit_predict([np.load("data.npy")])
+
+
 class Declines(Sound):
     def fit_predict(self, views):
         if len(views) != 2:
@@ -89,6 +98,7 @@ BREAKS = {
     NoSeedArgument: "interface",
     DropsASample: "labels",
     AlwaysThreeClusters: "labels",
+    KeepsItsData: "independent-fits",
     IgnoresTheSeed: "same-seed",
     CentresInPlace: "inputs-untouched",
     WholeViewsOnly: "gaps",
@@ -145,3 +155,58 @@ def test_the_command_names_the_faulty_line_and_exits_with_1(bench, capsys):
     assert "It changed views[0]." in capsys.readouterr().out
     assert main(["check", bench.method("Worse", "1 / 0")]) == 1
     assert "ZeroDivisionError: division by zero (worse.py, line 18)" in capsys.readouterr().out
+
+
+def remembering(load, save, once):
+    """A method that starts k-means from the centres of an earlier fit of the same shape."""
+
+    class Remembers(Sound):
+        def fit_predict(self, views):
+            points = np.hstack(imcbench.fill(views))
+            start = load(name := f"centres-{self.n_clusters}-{points.shape[1]}.npy")
+            init = "k-means++" if start is None else start
+            model = KMeans(self.n_clusters, init=init, n_init=1, random_state=0).fit(points)
+            if start is None or not once:
+                save(name, model.cluster_centers_)
+            return model.labels_
+
+    return Remembers
+
+
+@pytest.mark.parametrize("once", [True, False], ids=["written once", "written by each fit"])
+@pytest.mark.parametrize("place", ["working", "temporary", "elsewhere"])
+def test_a_model_in_a_file_is_found_wherever_it_lies(bench, place, once):
+    def path(name):
+        folders = {"working": "", "temporary": tempfile.gettempdir(), "elsewhere": bench.folder}
+        return Path(folders[place], name)
+
+    cls = remembering(
+        lambda name: np.load(path(name)) if path(name).exists() else None,
+        lambda name, centres: np.save(path(name), centres),
+        once,
+    )
+    with pytest.raises(AssertionError, match=r"(?s)independent-fits.*centres-3-10\.npy"):
+        imcbench.check(cls)
+    assert bool([*bench.folder.glob("*centres*")]) == (place == "elsewhere")
+
+
+def test_a_model_or_data_in_memory_is_found():
+    kept = {}
+
+    class KeepsItsFirstViews(Sound):
+        def fit_predict(self, views):
+            return super().fit_predict(kept.setdefault(len(views[0]), views))
+
+    assert failed(KeepsItsFirstViews) == ["independent-fits"]
+    assert failed(remembering(kept.get, kept.__setitem__, once=False)) == ["independent-fits"]
+
+
+def test_a_file_that_does_not_change_the_labels_is_no_fault_and_stays(tmp_path):
+    class CountsItsFits(Sound):
+        def fit_predict(self, views):
+            count = tmp_path / "count"
+            count.write_text((count.read_text() if count.exists() else "") + "x")
+            return super().fit_predict(views)
+
+    assert failed(CountsItsFits) == []
+    assert [path.name for path in tmp_path.iterdir()] == ["count"]

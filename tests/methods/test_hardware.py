@@ -27,17 +27,37 @@ def test_an_absent_gpu_is_an_error(monkeypatch):
         choose_hardware("cuda")
 
 
-@pytest.mark.filterwarnings("ignore:This PyTorch is too new")
-@pytest.mark.parametrize(("capability", "device"), [((7, 0), "cpu"), ((8, 9), "cuda")])
-def test_auto_leaves_a_gpu_that_torch_has_no_kernels_for(monkeypatch, capability, device):
+@pytest.mark.filterwarnings("ignore:This PyTorch has no kernels")
+@pytest.mark.parametrize(
+    ("kernels", "capability", "device"),
+    [
+        ("sm_75 sm_80 sm_120", (7, 0), "cpu"),
+        ("sm_75 sm_80 sm_120", (8, 9), "cuda"),
+        ("sm_75 sm_80 sm_120", (10, 0), "cpu"),
+        ("sm_50 sm_90", (12, 0), "cpu"),
+        ("sm_50 sm_90 compute_90", (12, 0), "cuda"),
+        ("sm_90a compute_90a", (12, 0), "cpu"),
+        ("gfx90a gfx942", (9, 4), "cuda"),
+    ],
+)
+def test_auto_leaves_a_gpu_that_torch_has_no_kernels_for(monkeypatch, kernels, capability, device):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_80", "sm_120"])
+    monkeypatch.setattr(torch.cuda, "get_arch_list", kernels.split)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
     assert choose_hardware(precision="float32")[0] == device
 
 
+def test_a_gpu_beyond_the_last_is_an_error(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert choose_hardware("cuda:0")[0] == "cuda:0"
+    with pytest.raises(InputError, match="the last GPU is cuda:0"):
+        choose_hardware("cuda:1")
+
+
 def test_results_of_one_kind_of_device_do_not_answer_for_another(bench, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     cpu, gpu, second_gpu = (
         bench.run("completer", "pic", device=device, precision="float32", seeds=1, dry_run=True)
         .set_index("method")
@@ -65,6 +85,7 @@ class OnGpu:
 
 def test_one_gpu_gets_few_workers_and_a_numbered_device_sees_all_gpus(bench, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(backends, "JOBS_PER_GPU", 1)
     (bench.folder / "gpu.py").write_text(ON_A_GPU)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")

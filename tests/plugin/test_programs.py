@@ -78,9 +78,59 @@ def test_a_fault_fails_the_run_with_the_programs_output_in_the_log(bench, script
 def test_an_absent_program_fails_and_a_slow_one_is_ended(bench):
     [run] = bench.run(program(interpreter="no-such-program"), seeds=1).itertuples()
     assert run.status == "failed" and "no-such-program" in run.message
-    slow = program("import os, time\nopen('pid', 'w').write(str(os.getpid()))\ntime.sleep(99)")
+    script = "import os, sys, time\nopen(sys.argv[3], 'w').write(str(os.getpid()))\ntime.sleep(99)"
+    slow = program(script, arguments=[str(bench.folder / "pid")])
     assert bench.run(slow, seeds=1, timeout=2)["status"].tolist() == ["timeout"]
-    assert not is_running(Path("code/pid").read_text())
+    assert not is_running(Path("pid").read_text())
+
+
+def shell_program(path, labels):
+    """It writes 120 labels with that many different values."""
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_text(f"#!/bin/sh\nseq 120 | awk '{{print $1 % {labels}}}' > \"$2\"\n")
+    Path(path).chmod(0o755)
+
+
+@pytest.mark.parametrize("word", ["../bin/mine", "mine", "FULL/bin/mine"])
+def test_an_edit_of_the_executable_reruns_it_however_it_is_named(bench, monkeypatch, word):
+    monkeypatch.setenv("PATH", str(bench.folder / "bin"), prepend=":")
+    Path("code").mkdir()
+    command = [word.replace("FULL", str(bench.folder)), "{input}", "{output}"]
+    Path("code/mine.toml").write_text(f"command = {json.dumps(command)}")
+    for k in 3, 2:
+        shell_program("bin/mine", k)
+        assert bench.run("code/mine.toml", seeds=1).clusters_found.tolist() == [k]
+    assert bench.run("code/mine.toml", seeds=1, dry_run=True).status.tolist() == ["ok"]
+
+
+def test_unlisted_files_are_found_and_those_that_it_read_rerun_it(bench):
+    script = "import sys\nsys.path.append('lib')\nfrom helper import K\nopen('../above')\n"
+    spec = program(script + "print(*[i % K for i in range(120)], file=open(sys.argv[2], 'w'))")
+    Path("code/lib").mkdir()
+    Path("above").touch()
+    Path("code/unused.py").touch()
+    for k in 3, 2:
+        Path("code/lib/helper.py").write_text(f"K = {k}")
+        [run] = bench.run(spec, seeds=1).itertuples()
+        assert run.clusters_found == k and [*json.loads(run.imports)] == ["lib/helper.py"]
+
+
+def test_what_a_program_writes_reaches_neither_the_next_fit_nor_its_folder(bench):
+    files = "'new', 'saved/new', 'saved/old', os.path.dirname(os.path.abspath(__file__)) + '/own'"
+    leaves = f"for name in {files}:\n f = open(name, 'a+'); assert not f.tell(); f.write('x')"
+    spec = program(BINS + leaves)
+    Path("code/saved").mkdir()
+    Path("code/saved/old").touch()
+    assert set(bench.run(spec).status) == {"ok"}
+    left = {path.name: path.stat().st_size for path in Path("code").rglob("*") if path.is_file()}
+    assert left.keys() == {"bins.py", "bins.toml", "old"} and not left["old"]
+
+
+def test_matlab_is_started_on_one_thread(bench):
+    Path("matlab").write_text('#!/bin/sh\n[ "$1" = -singleCompThread ] && seq 120 > "$3"')
+    Path("matlab").chmod(0o755)
+    Path("mine.toml").write_text('command = ["./matlab", "{input}", "{output}"]')
+    assert len(imcbench.estimator("mine.toml", n_clusters=2).fit_predict([np.eye(120)])) == 120
 
 
 def test_a_program_is_tuned_like_a_class(bench):

@@ -72,8 +72,7 @@ def run(
         records = execute(session, board, command, borrowed)
     if not quiet:
         board.print_tables(records)
-        advice = " After a change that is not in the code, --refit runs them again." * bool(reused)
-        print(f"Reused {reused} of {len(records)} results.{advice}", flush=True)
+        print(f"Reused {reused} of {len(records)} results.", flush=True)
     board.announce_changes()
     return to_frame(records)
 

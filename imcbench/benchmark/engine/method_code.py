@@ -15,6 +15,7 @@ from imcbench.plugin.programs import files_of, is_program
 from imcbench.plugin.targets import split
 
 HARNESS = Path(__file__).resolve().parents[2]  # counts as a library, wherever it lies
+HASHED_BYTES = 2**26  # of a larger file, only so many count, and its size
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,15 @@ class MethodCode:
 
     def is_current(self, imports: Mapping[str, str]) -> bool:
         """Whether the further files that a fit loaded, given by path and hash, are unchanged."""
-        files = ((Path(os.path.normpath(self.root / name)), h) for name, h in imports.items())
-        return all(file.is_file() and code_hash(file.read_bytes()) == h for file, h in files)
+        for name in imports.keys() - self._hashes.keys():
+            file = Path(os.path.normpath(self.root / name))
+            self._hashes[name] = file_hash(file) if file.is_file() else ""
+        return all(self._hashes[name] == recorded for name, recorded in imports.items())
+
+    @cached_property
+    def _hashes(self) -> dict[str, str]:
+        """Those of the further files, each read once."""
+        return {}
 
     def _hash(self, part_for: Callable[[str, bytes], bytes]) -> str:
         pairs = ((name.encode(), part_for(name, self.files[name])) for name in sorted(self.files))
@@ -64,9 +72,19 @@ def code_of(target: str) -> MethodCode:
     return MethodCode(root, files)
 
 
+def file_hash(file: Path) -> str:
+    """Of a further file that a fit loaded."""
+    with file.open("rb") as stream:
+        content = stream.read(HASHED_BYTES)
+    if file.suffix == ".py":
+        return code_hash(content)
+    size = file.stat().st_size
+    return digest([content, str(size).encode()] if size > HASHED_BYTES else [content])
+
+
 @lru_cache(maxsize=1024)
 def code_hash(content: bytes) -> str:
-    """The same whatever the comments, docstrings and layout. Other files are hashed whole."""
+    """The same whatever the comments, docstrings and layout. Broken code is hashed whole."""
     try:
         return digest([ascii(_structure(ast.parse(content))).encode()])
     except (SyntaxError, ValueError, RecursionError):

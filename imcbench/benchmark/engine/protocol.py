@@ -1,4 +1,4 @@
-"""One fit under the protocol: masked and shuffled rows, seeded generators, and no labels."""
+"""One fit under the protocol: masked and shuffled rows, seeds, an empty folder and no labels."""
 
 import random
 import sys
@@ -18,6 +18,7 @@ from imcbench.data.views import Array, Views
 from imcbench.errors import NotApplicable
 from imcbench.methods.fitting import check_labels, numbered
 from imcbench.methods.prepared_method import PreparedMethod
+from imcbench.methods.working_folder import empty_folder
 from imcbench.plugin.targets import accepts
 
 
@@ -37,7 +38,7 @@ def run_job(cls: Any, job: Job, views: Views, meter: Meter) -> tuple[Any, Result
         params["callback"] = snapshots
     elif "snapshots" in job.trace:
         raise NotApplicable("takes no callback, so its training cannot be followed")
-    with labels_forbidden(), seeded(seed):
+    with labels_forbidden(), empty_folder(), seeded(seed):
         model = PreparedMethod(job.method, cls, params).fit(views, meter=meter)
         labels = numbered(model.labels_)
         arrays = snapshots.arrays

@@ -78,7 +78,7 @@ class Outcome:
     device: str = _column("Where the fit ran: `cpu` or `cuda`")
     processor: str = _column("The model of the machine's CPU")
     versions: str = _column("The versions of Python and the numerical libraries")
-    imports: str = _column("A hash of each further file of code that the fit loaded, as JSON")
+    imports: str = _column("A hash of each further file that the fit loaded, as JSON")
     key: str = _column("A hash of all that decides the result; empty if it cannot be reused")
     diagnostics: str = _column("The method's `diagnostics_`, as JSON")
     log: str = _column("The file with the traceback and output of a failure or time-out")

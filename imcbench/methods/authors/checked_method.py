@@ -1,8 +1,9 @@
 """A method under check, and the small data that it is tried on."""
 
+import time
 import traceback
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from imcbench.data.views import Array, Views
 from imcbench.errors import NotApplicable
 from imcbench.methods.fitting import numbered
 from imcbench.methods.prepared_method import PreparedMethod
+from imcbench.methods.working_folder import empty_folder
 from imcbench.plugin.records import Method, Params
 
 N_CLUSTERS = 3
@@ -31,6 +33,7 @@ class CheckedMethod:
     params: Params
     declared: bool
     n_views: int = 2
+    started: float = field(default_factory=time.time)
 
     def build(self, n_clusters: int = N_CLUSTERS, params: Params | None = None) -> PreparedMethod:
         params = self.params if params is None else params
@@ -39,6 +42,11 @@ class CheckedMethod:
 
     def fit(self, views: Views, n_clusters: int = N_CLUSTERS) -> Array:
         """The labels for a copy of the views, fitted as in a benchmark."""
+        with empty_folder():
+            return self.fit_here(views, n_clusters)
+
+    def fit_here(self, views: Views, n_clusters: int = N_CLUSTERS) -> Array:
+        """Like `fit`, but in the present working folder."""
         with labels_forbidden():
             copies = [view.copy() for view in views]
             return numbered(self.build(n_clusters).fit_predict(copies))
@@ -64,6 +72,11 @@ class CheckedMethod:
             + rng.normal(size=(n_samples, dim))
             for dim in dims or self.dims()
         ]
+
+    def shuffled_blobs(self) -> tuple[list[Array], Array]:
+        """With their classes, which the order of the rows does not give away."""
+        order = np.random.default_rng(0).permutation(len((views := self.blobs())[0]))
+        return [view[order] for view in views], order % N_CLUSTERS
 
     def dims(self, first: int = 6, n_views: int | None = None) -> list[int]:
         return [first, *(4 + v % 2 for v in range((n_views or self.n_views) - 1))]

@@ -13,8 +13,10 @@ from imcbench.methods.authors.checked_method import (
     without_entries,
     without_views,
 )
+from imcbench.methods.authors.memory import check_fits_are_independent
 from imcbench.methods.finding import PRESETS
 from imcbench.methods.preparation import Preparation
+from imcbench.methods.working_folder import empty_folder
 
 _MOST_VIEWS = 4
 
@@ -43,7 +45,7 @@ def _presets(method: CheckedMethod) -> None:
 
 def _labels(method: CheckedMethod) -> None:
     for n_clusters in 2, 4:
-        if (found := method.fit(method.blobs(), n_clusters).max() + 1) > n_clusters:
+        if (found := method.fit(method.shuffled_blobs()[0], n_clusters).max() + 1) > n_clusters:
             raise CheckFailed(f"Asked for {n_clusters} clusters, it returned {found}.")
 
 
@@ -56,7 +58,7 @@ def _same_seed(method: CheckedMethod) -> None:
 
 def _inputs_untouched(method: CheckedMethod) -> None:
     for views in method.blobs(), method.masked(method.blobs()):
-        with Preparation(method.record, components=0).prepared(views) as kept:
+        with empty_folder(), Preparation(method.record, components=0).prepared(views) as kept:
             method.build().unwrapped.fit_predict(given := [view.copy() for view in kept])
         if len(given) != len(kept):
             raise CheckFailed("It changed the list of views.")
@@ -119,6 +121,12 @@ BASICS = [
         _labels,
         "Return one whole number per sample, in the order of the rows, with at most n_clusters "
         "different values.",
+    ),
+    Check(
+        "independent-fits",
+        check_fits_are_independent,
+        "Start each fit from nothing. Load no checkpoint or cache that another fit saved, and keep "
+        "no data in the class or module. Delete the files that this check made it write.",
     ),
 ]
 OTHERS = [

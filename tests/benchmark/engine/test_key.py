@@ -1,5 +1,6 @@
 """What reruns a method, and what does not."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -44,10 +45,10 @@ def test_a_mended_comment_reruns_nothing(bench):
 
 
 LOADERS = {
-    "Searched": "sys.path.insert(0, 'lib'); import net; k = net.K",
+    "Searched": "sys.path.insert(0, str(HERE / 'lib')); import net; k = net.K",
     "Named": "import importlib; k = importlib.import_module('lib.net').K",
-    "Executed": "import runpy; k = runpy.run_path('lib/net.py')['K']",
-    "Read": "exec(open('lib/net.py').read(), names := {}); k = names['K']",
+    "Executed": "import runpy; k = runpy.run_path(str(HERE / 'lib/net.py'))['K']",
+    "Read": "exec(open(HERE / 'lib/net.py').read(), names := {}); k = names['K']",
     "Passing": "import lib.other; k = lib.K",
 }
 
@@ -71,15 +72,48 @@ def test_an_edit_reruns_the_methods_that_loaded_the_file_however_they_did(bench)
     assert list(after.index[after.key == before.key]) == ["Untouched"] and len(bench.fits()) == 11
 
 
+READERS = {
+    "Beside": "k = int((HERE / 'k.txt').read_text())",
+    "Loaded": "k = int(np.loadtxt(HERE / 'k.txt'))",
+    "Child": "k = int(subprocess.check_output(['cat', HERE / 'k.txt']))",
+    "Shell": "k = int(subprocess.check_output('cat k.txt', shell=True, cwd=HERE))",
+}
+
+
+def test_an_edit_of_a_file_that_a_method_reads_reruns_it_and_no_other_file_does(bench):
+    methods = [bench.method(n, f"{code}\nreturn np.arange(120) % k") for n, code in READERS.items()]
+    for k, fits in (3, 4), (2, 8):
+        (bench.folder / "k.txt").write_text(str(k))
+        runs = bench.run(*methods, seeds=1)
+        assert set(runs.clusters_found) == {k} and len(bench.fits()) == fits
+    assert {*json.loads(runs.imports[0])} == {"k.txt"} and len(bench.saved()) == 4
+    assert set(bench.run(*methods, seeds=1, dry_run=True).status) == {"ok"}
+
+
+def test_a_file_that_a_parameter_names_counts_wherever_it_lies(bench, tmp_path_factory):
+    config = tmp_path_factory.mktemp("elsewhere") / "k.json"
+    (bench.folder / "reads.py").write_text(
+        "class Reads:\n"
+        "    def __init__(self, n_clusters, random_state, config=''): self.config = config\n"
+        "    def fit_predict(self, views):\n"
+        "        return [i % int(open(self.config).read()) for i in range(120)]\n"
+    )
+    for k in 3, 2:
+        config.write_text(str(k))
+        runs = bench.run("reads.py:Reads", seeds=1, params={"Reads": {"config": str(config)}})
+        assert runs.clusters_found[0] == k
+
+
 def test_a_timeout_is_tried_again_after_an_edit_of_what_it_had_loaded(bench):
-    method = bench.method(body="import runpy; time.sleep(runpy.run_path('wait.py')['SECONDS'])")
+    body = "import runpy; time.sleep(runpy.run_path(str(HERE / 'wait.py'))['SECONDS'])"
+    method = bench.method(body=body)
     for seconds, status in (600, "timeout"), (0, "ok"):
         (bench.folder / "wait.py").write_text(f"SECONDS = {seconds}")
         assert bench.run(method, seeds=1, timeout=1).status.tolist() == [status]
 
 
 def test_rows_of_two_versions_of_a_helper_are_not_averaged(bench):
-    method = bench.method(body="import runpy; runpy.run_path('helper.py')")
+    method = bench.method(body="import runpy; runpy.run_path(str(HERE / 'helper.py'))")
     for seed in 0, 1:
         (bench.folder / "helper.py").write_text(f"K = {seed}")
         bench.run(method, seeds=[seed])

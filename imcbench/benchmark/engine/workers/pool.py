@@ -91,7 +91,9 @@ def _claim_gpu() -> tuple[str | None, BaseFileLock | None]:
 
 
 def _environment(device: str, gpu: str | None) -> dict[str, str]:
-    environment = {**os.environ, **dict.fromkeys(_THREAD_COUNTS, "1")}
+    # Dask sets MALLOC_TRIM_THRESHOLD_, with which a fit can take three times as long.
+    environment = {name: v for name, v in os.environ.items() if not name.startswith("MALLOC_")}
+    environment |= dict.fromkeys(_THREAD_COUNTS, "1")
     environment["JOBLIB_MULTIPROCESSING"] = "0"
     environment["PYTHONHASHSEED"] = "0"
     environment["PYTHONPATH"] = os.pathsep.join(p or str(Path.cwd()) for p in own_search_path())

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import tempfile
 import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -14,7 +15,7 @@ from imcbench.benchmark.engine.job import Job, Result
 from imcbench.benchmark.engine.meter import Meter
 from imcbench.benchmark.engine.method_code import code_of
 from imcbench.benchmark.engine.protocol import run_job, seeded
-from imcbench.benchmark.engine.workers.imports import log_imports
+from imcbench.benchmark.engine.workers.imports import ImportLog
 from imcbench.data.tripwire import labels_forbidden
 from imcbench.errors import NotApplicable
 from imcbench.files import write_atomically
@@ -26,12 +27,13 @@ def serve(descriptor: int, import_log: int, scratch: Path) -> None:
     faulthandler.enable()
     # Shows where a hung method is, even in native code, and then ends the process.
     faulthandler.register(signal.SIGUSR1, chain=True)
-    connection, folder, pid, cls = Connection(descriptor), Path.cwd(), os.getpid(), None
+    tempfile.tempdir = str(scratch)  # the keeper deletes it, also after a fit that was killed
+    connection, pid, loaded = Connection(descriptor), os.getpid(), None
     while True:
         job, views = connection.recv()
-        os.chdir(folder)
         try:
-            cls = cls or _load(job, import_log, scratch)
+            cls, log = loaded = loaded or _load(job, import_log, scratch / "code")
+            log.start_fit(job.params.values())
             result = run_job(cls, job, views, Meter(connection.send))[1]
         except BaseException as error:
             result = result_of_error(error)
@@ -56,8 +58,8 @@ def finish_importing_torch() -> None:
         torch.optim.SGD([torch.zeros(1)])
 
 
-def _load(job: Job, import_log: int, scratch: Path) -> Any:
-    """The method's class, from the very code that the run is stored under."""
+def _load(job: Job, import_log: int, scratch: Path) -> tuple[Any, ImportLog]:
+    """The method's class, from the very code that the run is stored under, and its log."""
     target = job.method.target
     is_absent = is_file(target) and not Path(split(target)[0]).exists()
     if is_absent or code_of(target).source_hash != job.code.source_hash:
@@ -68,8 +70,9 @@ def _load(job: Job, import_log: int, scratch: Path) -> Any:
             )
         for name, content in job.code.files.items():
             write_atomically(scratch / name, content)
+            (scratch / name).chmod(0o700)  # a program's executable may be among them
         target = f"{scratch / next(iter(job.code.files))}:{split(target)[1]}"
-    log_imports(code_of(target), import_log)
+    log = ImportLog(code_of(target), import_log)
     gc.disable()  # libraries make so many objects that collecting, now or later, would take long
     try:
         with labels_forbidden(), seeded(0):
@@ -78,4 +81,4 @@ def _load(job: Job, import_log: int, scratch: Path) -> Any:
     finally:
         gc.freeze()
         gc.enable()
-    return cls
+    return cls, log
