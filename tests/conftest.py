@@ -1,4 +1,5 @@
 import os
+import uuid
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from bench import Bench
+from imcbench.benchmark.commands import calibration
 from imcbench.plugin import registry
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -28,6 +30,14 @@ def shared():
 def catalogue(shared, monkeypatch):
     """Makes the downloadable datasets available offline."""
     monkeypatch.setenv("IMCBENCH_DATA", str(shared / "data"))
+
+
+@pytest.fixture(autouse=True)
+def time_scales(tmp_path_factory, monkeypatch):
+    """No test meets the calibration of the user, or of another test."""
+    folder = tmp_path_factory.getbasetemp() / "time-scales" / uuid.uuid4().hex
+    monkeypatch.setattr(calibration, "cache_folder", lambda: folder)
+    return folder
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--masks", required=True, metavar="PATH", help="a file of `imcbench masks`, or its folder")
     add("--name", required=True, help="the method's name in the leaderboard")
     add("--against", metavar="NAME", help="a published leaderboard to rank it in")
-    flags.add(parser, ["datasets", "seeds", "metrics", "preset", "clusters", "out"])
+    flags.add(parser, ["datasets", "seeds", "metrics", "preset", "clusters", "replace", "out"])
 
 
 def execute(args: Namespace) -> int:

@@ -7,7 +7,7 @@ from imcbench.cli import flags
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="the study; see `imcbench list studies`")
-    flags.add(parser, [name for name in flags.FLAGS if name != "shard"])
+    flags.add(parser, [name for name in flags.FLAGS if name not in ("shard", "replace")])
 
 
 def execute(args: Namespace) -> int:

@@ -6,7 +6,7 @@ from imcbench.cli import flags
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    flags.add(parser, [name for name in flags.FLAGS if name not in ("preset", "clusters")])
+    flags.add(parser, [n for n in flags.FLAGS if n not in ("preset", "clusters", "replace")])
     parser.add_argument(
         "--trials",
         type=int,

@@ -6,6 +6,7 @@ parameter of the search space may be a multiple of the number of clusters, such 
 
 import hashlib
 import inspect
+import json
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -48,6 +49,12 @@ def checked_space(method: Method) -> dict[str, list[Any]]:
                 f"got {values!r}."
             )
     return {name: list({repr(v): v for v in values}.values()) for name, values in space.items()}
+
+
+def space_hash(method: Method) -> str:
+    """The same for the same values to try, in any order of the parameters."""
+    space = {} if method.search is None else checked_space(method)
+    return hashlib.sha256(json.dumps(space, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 def trial_settings(method: Method, base: Params, n_trials: int) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """What plugins register. A record names its code as a string, so listing imports none of it."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -70,6 +71,7 @@ class Metric(Record):
         needs: the target's arguments, in order, from `true`, `predicted`, `embedding`,
             `recovered`, `views` (with nothing hidden) and `mask` (True where hidden).
         percent, ranked: tables show it as a percentage, and rank methods by it.
+        bounds: the least and the greatest possible score. Others are refused, in runs.csv too.
         default: it is shown without `--metrics`.
     """
 
@@ -77,7 +79,14 @@ class Metric(Record):
     needs: Sequence[str] = ("true", "predicted")
     percent: bool = True
     ranked: bool = True
+    bounds: tuple[float, float] = (-math.inf, math.inf)
     default: bool = False
+
+    def impossible(self, score: float) -> str:
+        """Why this cannot be its score, or nothing if it can."""
+        least, most = self.bounds
+        is_outside = score < least - 1e-6 or score > most + 1e-6  # beyond rounding
+        return f"is {score:g}, but must lie between {least:g} and {most:g}" * is_outside
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -109,6 +109,7 @@ def test_a_second_name_of_a_parameter_still_counts(old):
     tuned = run("daimc,mine.py:Thirds", preset="tuned", dry_run=True)
     settings = dict(zip(tuned.method, map(json.loads, tuned.params), strict=True))
     assert settings == {"daimc": {"front": "none", "starts": 2}, "Thirds": {"front": "none"}}
+    assert tuned.stale_tuning.all()  # the file does not say what it was made for
     trials = [row for row in runs_file.read(BOARD / "trials") if row.base_method == "daimc"]
     assert json.loads(winning_trial(trials)) == settings["daimc"]
 

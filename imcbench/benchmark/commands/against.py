@@ -25,8 +25,8 @@ class PublishedBoard:
     def __init__(self, name: str) -> None:
         self.name = name
         shipped = {s.name: s.runs for s in registry.records(Suite).values() if s.runs}
-        self._of_suite = name in shipped
-        if self._of_suite and Path(name, runs_file.NAME).exists():
+        self.is_shipped = name in shipped
+        if self.is_shipped and Path(name, runs_file.NAME).exists():
             advice = f"For your folder of that name, write ./{name}."
             warnings.warn(f"{name} means the published leaderboard. {advice}", stacklevel=1)
         folder = shipped.get(name) or runs_file.folder_of(Path(name).expanduser())
@@ -41,7 +41,7 @@ class PublishedBoard:
         given = {name: value for name, value in given.items() if value is not None}
         if "methods" not in given:
             raise InputError(f"Name the methods to run against {self.name} with --methods.")
-        if self._of_suite or "suite" in given:
+        if self.is_shipped or "suite" in given:
             return {"suite": self.name, **given}
         flags = {"datasets": "dataset", "preset": "preset"}
         if "masks" not in given:
@@ -85,15 +85,20 @@ class PublishedBoard:
         rows = [row for row in self.records if place_of(row) in ours and row.method not in methods]
         if ours and not rows:
             raise InputError(f"{self.name} has no other method's run for {next(iter(ours))}.")
-        for column, what in _MUST_AGREE.items():
-            for row in rows:
-                there, here = getattr(row, column), getattr(ours[place_of(row)], column)
-                if there != here:
-                    raise InputError(
-                        f"{self.name} cannot be compared with this run: it has another {what} for "
-                        f"{place_of(row)} ({there} against {here} here)."
-                    )
-        return [replace(row, borrowed=self.name, log="", unfinished=0, grid="") for row in rows]
+        # A folder may have rows of several datasets of one name.
+        alike = [row for row in rows if not _disagreement(row, ours[place_of(row)])]
+        met = {(row.method, place_of(row)) for row in alike}
+        if odd := next((row for row in rows if (row.method, place_of(row)) not in met), None):
+            fault = _disagreement(odd, ours[place_of(odd)])
+            raise InputError(f"{self.name} cannot be compared with this run: {fault}.")
+        return [replace(row, borrowed=self.name, log="", unfinished=0, grid="") for row in alike]
+
+
+def _disagreement(theirs: Setup, ours: Setup) -> str:
+    for column, what in _MUST_AGREE.items():
+        if (there := getattr(theirs, column)) != (here := getattr(ours, column)):
+            return f"it has another {what} for {place_of(ours)} ({there} against {here} here)"
+    return ""
 
 
 def place_of(run: Setup) -> str:

@@ -9,15 +9,21 @@ from filelock import FileLock
 
 from imcbench.benchmark.report.output import PAGE, Report
 from imcbench.benchmark.results import runs_file
-from imcbench.benchmark.results.merging import Changes, merge
+from imcbench.benchmark.results.merging import Changes, merge, outdated_scores
 from imcbench.benchmark.results.partial import is_partial
 from imcbench.benchmark.results.schema import CASE, RunRecord
 
 
 class Board:
-    """Several commands may add to one folder at a time. `records` are all its rows."""
+    """Several commands may add to one folder at a time. `records` are all its rows.
 
-    def __init__(self, folder: Path, has_pages: bool = True) -> None:
+    Args:
+        replaces: a new row drops those of its name, whatever their data, file and setting.
+    """
+
+    def __init__(self, folder: Path, has_pages: bool = True, replaces: bool = False) -> None:
+        self._replaces = replaces
+        self._outdated: list[str] = []
         self.folder, self._has_pages, self._changes = folder, has_pages, Changes()
         self._known_file = self._file()
         self.records = runs_file.read(folder)
@@ -40,7 +46,8 @@ class Board:
         with FileLock(self.folder / ".lock"):
             is_known = self._file() == self._known_file
             saved = self.records if is_known else runs_file.read(self.folder)
-            records = merge(merge([], saved, Changes()), rows, self._changes)
+            records = merge(saved, rows, self._changes, by_name=self._replaces)
+            self._outdated = list(outdated_scores(records, rows))
             if rows:
                 runs_file.write(self.folder, records)
             self.records, self._known_file = records, self._file()
@@ -64,7 +71,7 @@ class Board:
         return path.read_bytes() if os.access(path, os.R_OK) and path.is_file() else b""
 
     def announce_changes(self) -> None:
-        for notice in self._changes.notices():
+        for notice in [*self._changes.notices(), *self._outdated]:
             print(notice, file=sys.stderr)
 
     def print_tables(self, new: Sequence[RunRecord]) -> None:

@@ -15,8 +15,11 @@ def _row_of(run: Run) -> tuple[str, str]:
     return run.job.method.name if run.setup.trial else run.setup.method, run.setup.dataset
 
 
-def describe_plan(session: Session) -> str:
-    """Per method and dataset, how many runs are stored, to run and skipped, and for how long."""
+def describe_plan(session: Session, calibration: float = 0) -> str:
+    """Per method and dataset, how many runs are stored, to run and skipped, and for how long.
+
+    `calibration` is the most seconds that timing the rivals of `--against` takes.
+    """
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     seconds: dict[tuple[str, str], float] = defaultdict(float)
     for run in session.runs:
@@ -32,9 +35,12 @@ def describe_plan(session: Session) -> str:
     ]
     total = sum(counts.values(), Counter[str]())
     jobs = max(1, min(session.execution.jobs, len(session.pending)))
+    estimate = duration(sum(seconds.values()) / jobs + calibration)
+    rivals = f"That includes at most {calibration:g} s, once, to time the rivals on this machine.\n"
     return (
         plain_table(["Method", "Dataset", *map(str.capitalize, _STATES), "Estimate"], rows, left=2)
         + f"\n\n{', '.join(f'{total[state]} {state}' for state in _STATES)}. "
-        + f"Estimated time: {duration(sum(seconds.values()) / jobs)} with --jobs {jobs}.\n"
+        + f"Estimated time: {estimate} with --jobs {jobs}.\n"
+        + rivals * bool(calibration)
         + "Estimates come from this folder's runs, or else roughly from each method's record."
     )

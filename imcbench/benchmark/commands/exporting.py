@@ -1,4 +1,4 @@
-"""`imcbench masks`: the benchmark's masks and data, for code in other languages."""
+"""`imcbench masks`: the benchmark's masks and masked views, for code in other languages."""
 
 import io
 import json
@@ -16,13 +16,19 @@ from imcbench.benchmark.engine.cases import Case, cases_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
 from imcbench.benchmark.engine.mask_exports import Origin, to_variables
 from imcbench.benchmark.engine.options import resolve_options
+from imcbench.data.masks import erase
+from imcbench.data.views import Views
 from imcbench.errors import InputError
 from imcbench.files import check_writable, write_atomically
 from imcbench.plugin.records import Params
 
 
-def export_masks(given: Params) -> Iterator[Path]:
-    """Write each dataset without its labels, and its masks at each rate. Yields the paths."""
+def export_masks(given: Params, unmasked: bool = False) -> Iterator[Path]:
+    """Write each dataset's masks at each rate, and its views under each. Yields the paths.
+
+    Args:
+        unmasked: write the views only once, with nothing hidden.
+    """
     options = resolve_options(given)
     check_writable(options.out)
     datasets = zip(options.datasets, datasets_of(options), strict=True)
@@ -32,12 +38,20 @@ def export_masks(given: Params) -> Iterator[Path]:
             where = f"{bad.setup.dataset} at rate {bad.setup.rate:g}"
             raise InputError(f"There are no masks for {where}: {bad.skipped}.")
         for source, cases in drawn.items():
-            name, n_clusters = cases[0].setup.dataset, np.float64(cases[0].setup.n_clusters)
-            views = {f"X{v}": view for v, view in enumerate(cases[0].views(), 1)}
-            yield from _write(options.out, f"{name}_data", {**views, "n_clusters": n_clusters})
+            name = cases[0].setup.dataset
+            if unmasked:
+                yield from _write(options.out, f"{name}_data", _data(cases[0], cases[0].views()))
             for rate, alike in groupby(cases, lambda case: case.setup.rate):
                 stem = f"{name}_{options.masking}_{rate:g}"
-                yield from _write(options.out, stem, _masks(source, list(alike)))
+                yield from _write(options.out, stem, _masks(source, at_rate := list(alike)))
+                for case in [] if unmasked else at_rate:
+                    masked = _data(case, erase(case.views(), case.mask()))
+                    yield from _write(options.out / stem, f"seed{case.setup.seed}", masked)
+
+
+def _data(case: Case, views: Views) -> dict[str, Any]:
+    numbered = {f"X{v}": view for v, view in enumerate(views, 1)}
+    return {**numbered, "n_clusters": np.float64(case.setup.n_clusters)}
 
 
 def _masks(source: str, cases: list[Case]) -> dict[str, Any]:

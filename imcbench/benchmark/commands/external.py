@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from imcbench.benchmark.commands.against import PublishedBoard
 from imcbench.benchmark.commands.board import Board
 from imcbench.benchmark.commands.from_options import mask_file_of, n_clusters_of
 from imcbench.benchmark.engine.cases import DatasetSetting, DrawnMasks, cases_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
+from imcbench.benchmark.engine.hashes import path_hash
 from imcbench.benchmark.engine.job import Result
 from imcbench.benchmark.engine.mask_exports import Origin, origin_of
 from imcbench.benchmark.engine.options import resolve_options
@@ -35,7 +37,8 @@ def score_external(path: Path, name: str, given: Params, against: str | None = N
     if published and "preset" not in given:
         given = {**given, "preset": published.only("preset")}
     options = resolve_options(given)
-    board, masks, scorer = Board(options.out), mask_file_of(options), Scorer(options.metrics)
+    board = Board(options.out, replaces=options.replace)
+    masks, scorer = mask_file_of(options), Scorer(options.metrics)
     rivals = [*board.records, *(published.records if published else [])]
     if name in {*registry.records(Method), *(row.method for row in rivals if not row.external)}:
         raise InputError(f"{name!r} names a method that imcbench runs. Try '{name}-external'.")
@@ -54,17 +57,33 @@ def score_external(path: Path, name: str, given: Params, against: str | None = N
             replace(masks, path=export),
         )
         dataset = DatasetSetting(record, origin.dataset_params, file, n_clusters_of(options))
+        names: dict[str, Any] = {"method": name, "base_method": name, "preset": options.preset}
         rows += [
-            replace(row, method=name, base_method=name, preset=options.preset, external=True)
+            replace(row, **names, external=True, path_hash=path_hash(labels))
             for row in _scored(labels, dataset, origin, export, scorer)
         ]
-    flags = {flag: value for flag, value in {**given, "against": against}.items() if flag != "out"}
+    if not options.replace:
+        _check_nothing_lost(board, rows)
+    flags = {**given, "against": against, "out": None, "replace": None}
     words = [word for flag, value in flags.items() if value for word in (f"--{flag}", str(value))]
     command = shlex.join(["imcbench", "score", str(path), "--name", name, *words])
     borrowed = published.rows_beside(rows) if published else []
     board.add([replace(row, command=command) for row in [*borrowed, *rows]])
     board.print_tables(rows)
     board.announce_changes()
+
+
+def _check_nothing_lost(board: Board, rows: list[RunRecord]) -> None:
+    """Labels from another file could not be told apart in tables, nor fitted again."""
+    new = {(row.name, row.data_hash, row.mask_hash): row for row in rows}
+    for old in board.records:
+        row = new.get((old.name, old.data_hash, old.mask_hash), old)
+        differs = any(abs(s - row.scores.get(n, s)) > 1e-6 for n, s in old.scores.items())
+        if differs and row.path_hash != old.path_hash and not old.borrowed:
+            raise InputError(
+                f"{board.folder} has other scores of {old.method} on {old.dataset}, from another "
+                "file of labels. Keep both with another --name, or drop those with --replace."
+            )
 
 
 def _pairs(labels: Path, masks: Path) -> dict[Path, Path]:

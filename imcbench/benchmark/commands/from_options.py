@@ -1,32 +1,27 @@
 """Turns a command's options into the small records that the engine takes."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
+from imcbench.benchmark.commands.tuned_presets import with_tuned_presets
 from imcbench.benchmark.engine import suites
 from imcbench.benchmark.engine.cases import DatasetSetting, DrawnMasks
 from imcbench.benchmark.engine.grid import Grid, MethodSetting
 from imcbench.benchmark.engine.job import Execution, Limits
 from imcbench.benchmark.engine.mask_exports import MaskFile
 from imcbench.benchmark.engine.options import Options, param_owners
-from imcbench.benchmark.results import upgrade
 from imcbench.errors import InputError, unknown
 from imcbench.loading.datasets import READER, find_dataset
 from imcbench.methods.finding import find_methods
-from imcbench.methods.tunings import read_tunings, with_tuning
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Masking, Method
 
 
 def grid_of(options: Options) -> Grid:
-    methods = list(find_methods(options.methods).values())
+    found = find_methods(options.methods)
+    methods, stale = list(found.values()), set[str]()
     if options.preset == "tuned":
-        tunings = {
-            name: replace(tuning, params=upgrade.method_params(name, tuning.params))
-            for name, tuning in read_tunings(options.out).items()
-        }
-        methods = [with_tuning(method, tunings) for method in methods]
+        methods, stale = with_tuned_presets(found, options.out)
     datasets = datasets_of(options, methods)
     names = [dataset.record.name for dataset in datasets]
     settings = [
@@ -37,6 +32,7 @@ def grid_of(options: Options) -> Grid:
             by_dataset={name: options.params_of(method.name, name) for name in names},
             precision=options.precision,
             may_count_clusters=options.clusters == "auto",
+            stale_tuning=method.name in stale,
         )
         for method in methods
     ]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from imcbench.benchmark.commands.against import PublishedBoard
 from imcbench.benchmark.commands.board import Board
-from imcbench.benchmark.commands.calibration import with_time_scales
+from imcbench.benchmark.commands.calibration import Calibration
 from imcbench.benchmark.commands.dry_run import describe_plan
 from imcbench.benchmark.commands.from_options import execution_of, grid_of
 from imcbench.benchmark.engine.command_line import command_for
@@ -53,22 +53,24 @@ def run(
     published = None if against is None else PublishedBoard(str(against))
     resolved = resolve_options(published.complete(options) if published else options)
     check_writable(resolved.out)
-    board, grid, execution = Board(resolved.out), grid_of(resolved), execution_of(resolved)
-    rivals, borrowed = published.records if published else [], []
+    board = Board(resolved.out, replaces=resolved.replace)
+    grid, execution = grid_of(resolved), execution_of(resolved)
+    rivals, borrowed, calibration = published.records if published else [], [], None
     with open_session(grid, execution, board.folder, board.records, rivals) as session:
         command = command_for(resolved, session.runs, published.name if published else None)
         if published:
             published.rename_changed_rivals(session.runs)
             beside = published.rows_beside([run.setup for run in session.runs])
             borrowed = [replace(row, command=command) for row in beside]
+            if not (execution.debug or execution.scheduler):
+                calibration = Calibration(published, borrowed, [d.record for d in grid.datasets])
         records = records_of(session, command)
         reused = sum(r.status != "pending" and bool(r.key) for r in records)
         if dry_run:
             if not quiet:
-                print(describe_plan(session))
+                print(describe_plan(session, calibration.seconds if calibration else 0))
             return to_frame(records)
-        if published and not (execution.debug or execution.scheduler):
-            borrowed = with_time_scales(borrowed, [d.record for d in grid.datasets], board.folder)
+        borrowed = calibration.scaled_rows() if calibration else borrowed
         records = execute(session, board, command, borrowed)
     if not quiet:
         board.print_tables(records)

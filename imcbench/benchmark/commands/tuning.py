@@ -15,7 +15,7 @@ from imcbench.benchmark.commands.from_options import execution_of, grid_of
 from imcbench.benchmark.commands.running import execute, records_of
 from imcbench.benchmark.engine.command_line import flags_of
 from imcbench.benchmark.engine.grid import Grid, MethodSetting
-from imcbench.benchmark.engine.options import Options, resolve_options
+from imcbench.benchmark.engine.options import Options, merged, resolve_options
 from imcbench.benchmark.engine.session import open_session
 from imcbench.benchmark.results.display_names import describe_params
 from imcbench.benchmark.results.runs_file import to_frame
@@ -23,7 +23,7 @@ from imcbench.benchmark.results.schema import BROKEN, CASE, RunRecord, parse_met
 from imcbench.errors import InputError
 from imcbench.files import check_writable
 from imcbench.methods.finding import check_method_params, find_methods, preset_params
-from imcbench.methods.search import checked_space, trial_settings
+from imcbench.methods.search import checked_space, space_hash, trial_settings
 from imcbench.methods.tunings import FILE, Tuning, add_tunings, read_tunings
 from imcbench.plugin import registry
 from imcbench.plugin.records import Method, Params, Suite
@@ -53,7 +53,8 @@ def tune(
         [['knn-kmeans@trial1', '{"front": "none"}'], ['knn-kmeans@trial2', '{"front": "pca"}']]
     """
     asked = _resolved(options, trials)
-    grid, board = _trials(asked, trials), Board(asked.out / TRIALS, has_pages=False)
+    # A trial's number stands for one setting. The store keeps the fits of earlier ones.
+    grid, board = _trials(asked, trials), Board(asked.out / TRIALS, has_pages=False, replaces=True)
     methods = find_methods(asked.methods)
     searched = [spec for spec, method in methods.items() if method.search is not None]
     untuned = [method.name for method in methods.values() if method.search is None]
@@ -174,7 +175,16 @@ def _choose(
             continue
         best = _best(ranks)
         datasets = sorted(own.loc[own["status"] == "ok", "dataset"].unique())
-        tunings[str(name)] = Tuning(best, len(tried), datasets, tried[best - 1])
+        source_hash, imports = own["source_hash"].iloc[0], own["imports"].unique()
+        tunings[str(name)] = Tuning(
+            trial=best,
+            trials=len(tried),
+            datasets=datasets,
+            params=tried[best - 1],
+            source_hash=source_hash,
+            space_hash=space_hash(next(t.record for t in trials if t.record.name == name)),
+            imports=merged(json.loads(text or "{}") for text in imports),
+        )
         setting = describe_params(json.dumps(tried[best - 1]))
         rows.append([name, setting, *counts, best, f"{ranks[best]:.2f}", f"{ranks[1]:.2f}"])
     header = ["Method", "Setting", "Trials", "Broken runs", "Best", "Mean rank", "Default's"]

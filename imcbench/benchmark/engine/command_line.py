@@ -11,7 +11,8 @@ from imcbench.benchmark.engine.options import FLAGS, Options
 from imcbench.methods.finding import find_methods
 
 # Flags that a command leaves out, and the two that hold further ones.
-_APART = ["device", "jobs", "shard", "scheduler", "refit", "debug", "out", "params", "reading"]
+_APART = ["device", "jobs", "shard", "scheduler", "refit", "replace", "debug", "out"]
+_APART += ["params", "reading"]
 
 
 def command_for(options: Options, runs: Sequence[Run], against: str | None) -> str:

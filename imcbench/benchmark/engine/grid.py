@@ -8,7 +8,7 @@ import psutil
 
 from imcbench.benchmark.engine.cases import Case, DatasetSetting, cases_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
-from imcbench.benchmark.engine.hashes import canonical
+from imcbench.benchmark.engine.hashes import canonical, path_hash
 from imcbench.benchmark.engine.job import Execution, Job
 from imcbench.benchmark.engine.method_code import code_of
 from imcbench.benchmark.engine.protocol import shown_views
@@ -40,6 +40,7 @@ class MethodSetting:
         by_dataset: by a dataset's name, what stands there in the place of `params`.
         may_count_clusters: if it can find their number itself, that is withheld.
         trial: its number among several settings of one method, from 1.
+        stale_tuning: preset `tuned` may have been made for other code or another search space.
     """
 
     record: Method
@@ -49,6 +50,7 @@ class MethodSetting:
     precision: str = "auto"
     may_count_clusters: bool = False
     trial: int | None = None
+    stale_tuning: bool = False
 
     @property
     def name(self) -> str:
@@ -150,6 +152,7 @@ def _configs(
     if setting.may_count_clusters and counts_clusters(import_method(method.target)):
         name, withheld = f"{name}@auto", {"n_clusters": None}
     base = split_variant(name)[0]
+    is_registered = base in registry.records(Method)
     earlier = precisions.get((name, setting.preset)) or precisions.get((base, setting.preset))
 
     configs, checked = {}, []
@@ -168,6 +171,8 @@ def _configs(
             "common_params": canonical({**preset, **setting.params, **withheld}),
             "source_hash": code.source_hash,
             "text_hash": code.text_hash,
+            "path_hash": "" if is_registered else path_hash(code.root / next(iter(code.files), "")),
+            "stale_tuning": setting.stale_tuning or None,
             "tuned": _origin(dataset) in map(_origin, method.tuned_on),
             "untuned": "tuned" not in method.presets if setting.preset == "tuned" else None,
         }

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,11 @@ def data_hash(views: Views, classes: Array | None) -> str:
 
 def mask_hash(mask: Views) -> str:
     return digest([_shapes(mask), *(np.packbits(hidden).tobytes() for hidden in mask)])
+
+
+def path_hash(path: Path) -> str:
+    """Tells one file from another, and does not give away the names of the user's folders."""
+    return digest([bytes(path.resolve())])[:8]
 
 
 def canonical(value: Any) -> str:

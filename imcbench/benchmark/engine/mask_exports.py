@@ -17,6 +17,10 @@ from imcbench.data.masks import Mask, as_mask, erase
 from imcbench.data.views import Array, Views, presence
 from imcbench.errors import InputError
 from imcbench.loading.readers import read_masks, read_variables
+from imcbench.loading.readers.arrays.variables import ARRAY_SUFFIXES
+from imcbench.loading.readers.checks import check_file
+from imcbench.loading.readers.mask_table import read_mask_table
+from imcbench.loading.readers.tables.cells import TABLE_SUFFIXES
 
 _ORIGIN = "imcbench"
 
@@ -55,7 +59,7 @@ def to_variables(origin: Origin, views: Views, masks: Sequence[Mask]) -> dict[st
 
 def origin_of(path: str | Path) -> Origin | None:
     """None unless `imcbench masks` wrote the file."""
-    if (text := read_variables(path).get(_ORIGIN)) is None:
+    if _is_table(Path(path)) or (text := read_variables(path).get(_ORIGIN)) is None:
         return None
     try:
         fields = json.loads(text.item())
@@ -85,7 +89,7 @@ class MaskFile:
             folds = dict(zip(origin.seeds, exported, strict=True))
             masking, params, rate = origin.masking, origin.masking_params, origin.rate
         else:
-            folds = dict(enumerate(read_masks(path, data, self.variable)))
+            folds = dict(enumerate(self._published(data)))
             masking, params, rate = f"file:{path.stem}", {}, _share_hidden(list(folds.values()))
         seeds = self.seeds or list(folds)[: None if origin else self.count]
         if absent := set(seeds) - folds.keys():
@@ -95,6 +99,17 @@ class MaskFile:
         setup = replace(setup, masking=masking, masking_params=canonical(params), rate=rate)
         for seed in seeds:
             yield replace(setup, seed=seed), partial(as_mask, data.views, folds[seed], str(path))
+
+    def _published(self, data: MultiViewData) -> list[list[Array]]:
+        if not _is_table(self.path):
+            return read_masks(self.path, data, self.variable)
+        if self.variable:
+            raise InputError(f"{self.path} is a table, so --mask-variable cannot go with it.")
+        return [read_mask_table(self.path, data)]
+
+
+def _is_table(path: Path) -> bool:
+    return check_file(path, [*ARRAY_SUFFIXES, *TABLE_SUFFIXES], "Masks") in TABLE_SUFFIXES
 
 
 def _exported(path: Path, origin: Origin, data: MultiViewData, data_hash: str) -> list[Mask]:

@@ -44,7 +44,9 @@ class Options:
     rates: list[float] = _flag(
         "0,0.5", "missing rates as fractions, separated by commas", parse.rates
     )
-    masks: str | None = _flag("FILE", "a .mat or .npz file to take the masks from, one per seed")
+    masks: str | None = _flag(
+        "FILE", "a .mat or .npz file with a mask per seed, or a table with one"
+    )
     mask_variable: str | None = _flag("NAME", "the variable of that file that holds the masks")
     seeds: list[int] = _flag(
         "N",
@@ -84,6 +86,9 @@ class Options:
     )
     scheduler: str | None = _flag("tcp://HOST:PORT", "the Dask scheduler to send the runs to")
     refit: bool = _flag("", "fit every run again, and reuse no result", bool, False)
+    replace: bool = _flag(
+        "", "drop the rows of these runs that had other data, files or parameters", bool, False
+    )
     debug: bool = _flag("", "fit in this process, so that breakpoints and prints work", bool, False)
     out: Path = _flag(
         "DIR",

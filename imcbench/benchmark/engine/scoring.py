@@ -12,11 +12,13 @@ from typing import Any
 from imcbench.benchmark.engine.cases import Case
 from imcbench.benchmark.engine.hashes import digest
 from imcbench.benchmark.engine.job import Result
+from imcbench.benchmark.engine.method_code import code_hash
 from imcbench.benchmark.results.schema import (
     COLUMNS,
     MetricColumn,
     Outcome,
     RunRecord,
+    parse_hashes,
     parse_metrics,
 )
 from imcbench.data.views import Array
@@ -68,7 +70,7 @@ class Scorer:
     def score(self, true: Array, case: Case, result: Result) -> Outcome:
         """A finished outcome with the scores by name, and why any is absent.
 
-        `result.scores` remembers each until the metric's file is edited.
+        `result.scores` remembers each until the metric's code is edited.
         """
         problems, failed = [], []
         for name, version in self._versions.items():
@@ -79,7 +81,10 @@ class Scorer:
                 problems.append(f"metric {name} needs `{lacking[0]}`, which the method lacks")
                 continue
             try:
-                result.scores[version] = float(self._functions[name](*deepcopy([*inputs.values()])))
+                score = float(self._functions[name](*deepcopy([*inputs.values()])))
+                if fault := self._metrics[name].impossible(score):
+                    raise ValueError(f"its score {fault}")
+                result.scores[version] = score
             except Exception as error:
                 problems.append(f"metric {name} failed: {type(error).__name__}: {error}"[:300])
                 failed.append(name)
@@ -92,16 +97,19 @@ class Scorer:
             scores={name: score for name, score in known.items() if not math.isnan(score)},
             message="; ".join(problems),
             failed_metrics=",".join(failed),
+            metric_hashes=",".join(v for v in self._versions.values() if v in result.scores),
             clusters_found=None if result.labels is None else int(result.labels.max()) + 1,
         )
 
     def has_scored(self, record: RunRecord) -> bool:
-        """Whether a row has what each metric gave. Without the store, none can be added to it."""
+        """Whether a row has what each metric gives now. Without the store, it cannot be mended."""
         scored = parse_metrics([record.metrics]).keys() - record.failed_metrics.split(",")
-        return scored >= self._metrics.keys()
+        hashes = parse_hashes(record.metric_hashes)
+        is_current = all(hashes.get(name, v) == v for name, v in self._versions.items())
+        return is_current and scored >= self._metrics.keys()
 
 
 def _version(function: Callable[..., float]) -> str:
     file = getattr(inspect.getmodule(function), "__file__", None)
-    code = Path(file).read_bytes() if file else b""
+    code = code_hash(Path(file).read_bytes()).encode() if file else b""
     return digest([getattr(function, "__qualname__", "").encode(), code])[:8]

@@ -179,6 +179,5 @@ class Session:
         own_clusters = self.result(reference).labels
         assert own_clusters is not None
         new = self.scorer.score(own_clusters, run.case, self.result(run))
-        return replace(
-            masked, scores=new.scores, message=new.message, failed_metrics=new.failed_metrics
-        )
+        scored = ["scores", "message", "failed_metrics", "metric_hashes"]
+        return replace(masked, **{name: getattr(new, name) for name in scored})

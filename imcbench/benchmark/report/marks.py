@@ -54,6 +54,11 @@ def caveat_remarks(runs: pd.DataFrame) -> list[str]:
     return [f"Note {number} ({', '.join(names)}): {text}" for number, (text, names) in numbered]
 
 
+def tuning_remarks(runs: pd.DataFrame) -> list[str]:
+    names = ", ".join(sorted(runs["method"][runs["stale_tuning"]].unique()))
+    return [f"Possibly tuned for earlier code or another search space: {names}."] * bool(names)
+
+
 def timing_remarks(runs: pd.DataFrame) -> list[str]:
     """What † means, if one of these runs has it."""
     scales = runs["time_scale"][runs["elsewhere"] & (runs["status"] == "ok")]

@@ -13,6 +13,7 @@ from imcbench.benchmark.results.schema import CASE, MetricColumn
 from imcbench.data.views import Array
 
 TWO_VIEWS, UNFLAWED = "two-view datasets", "datasets without a known flaw"
+_NAMES_LISTED = 3
 
 
 class Ranking:
@@ -87,6 +88,14 @@ class Ranking:
                 gaps.setdefault("; ".join(_lacking(has)), []).append(str(method))
         return gaps
 
+    @cached_property
+    def left_out(self) -> dict[str, list[str]]:
+        """The datasets in its scope on which no game was played, by the reason."""
+        runs, found = self._all_runs, dict[str, list[str]]()
+        for dataset, own in runs[~runs["dataset"].isin(self.runs["dataset"])].groupby("dataset"):
+            found.setdefault(_why_no_game(own, self.names), []).append(str(dataset))
+        return found
+
     def _common_cells(self, method: str | None = None) -> "CommonCells":
         """The cells of one method, with all the methods that ran in each of them.
 
@@ -160,6 +169,26 @@ def _games(runs: pd.DataFrame, methods: pd.Index, metrics: list[MetricColumn]) -
             played += is_game
     np.fill_diagonal(points, 0)
     return points / played.clip(1)
+
+
+def _why_no_game(runs: pd.DataFrame, methods: pd.Index) -> str:
+    entered, present = {*runs["method"][~is_excused(runs)]}, {*runs["method"]}
+    if len(entered) > 1:
+        return "no two methods have a ranked score there at the same rate and seed"
+    if not entered:
+        return "every run there was skipped"
+    if len(others := methods.difference([*entered])) > _NAMES_LISTED:
+        return f"only {min(entered)} ran there"
+    absent, skipped = [m for m in others if m not in present], [m for m in others if m in present]
+    reasons = [
+        f"{', '.join(names)} {plural if names[1:] else singular} there"
+        for names, singular, plural in [
+            (absent, "has no run", "have no run"),
+            (skipped, "was skipped", "were skipped"),
+        ]
+        if names
+    ]
+    return ", and ".join(reasons)
 
 
 def _lacking(has: pd.Series) -> Iterator[str]:

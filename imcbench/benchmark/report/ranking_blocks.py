@@ -44,11 +44,14 @@ def ranking_with_remarks(ranking: Ranking, preset: str = "") -> Iterator[Block]:
     yield ranking_table(ranking)
     remarks = [_UNEQUAL_CELLS] * (len(ranking.common_cells().methods) < len(ranking.methods))
     remarks += [_TUNED_ON] * bool(ranking.methods["tuned_on"].any())
-    remarks += marks.timing_remarks(ranking.runs) + marks.caveat_remarks(ranking.runs)
+    remarks += marks.tuning_remarks(ranking.runs) + marks.timing_remarks(ranking.runs)
+    remarks += marks.caveat_remarks(ranking.runs)
     if remarks:
         yield " ".join(remarks)
     for where, methods in ranking.gaps.items():
         yield f"{', '.join(methods)} {'have' if methods[1:] else 'has'} no run on {where}."
+    for reason, datasets in ranking.left_out.items():
+        yield f"{', '.join(datasets)} {'are' if datasets[1:] else 'is'} left out: {reason}."
 
 
 def _untuned_remark() -> str:

@@ -5,13 +5,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from imcbench.benchmark.results import upgrade
 from imcbench.benchmark.results.display_names import code_versions
 from imcbench.benchmark.results.runs_file import to_frame
-from imcbench.benchmark.results.schema import BROKEN, CASE, RunRecord, parse_metrics
+from imcbench.benchmark.results.schema import BROKEN, CASE, RunRecord, parse_hashes, parse_metrics
 from imcbench.errors import InputError
 
 # What makes two rows of one name incomparable, beside their code: the column, and the columns
@@ -27,37 +28,46 @@ _SETTINGS = {
 
 @dataclass
 class Changes:
-    """What merging did that the user should know. `replaced` is by method and reason."""
+    """What merging did that the user should know. The counts are by method and reason."""
 
     replaced: Counter[tuple[str, str]] = field(default_factory=Counter)
+    kept_apart: Counter[tuple[str, str]] = field(default_factory=Counter)
     failed_reruns: dict[tuple[Any, ...], RunRecord] = field(default_factory=dict)
 
     def notices(self) -> Iterator[str]:
         for (method, reason), count in self.replaced.items():
-            advice = f" To compare settings, name a variant: {method}@LABEL."
+            yield f"Replaced {_rows(count)} of {method} that had other {reason}."
+        for (method, reason), count in self.kept_apart.items():
             yield (
-                f"Replaced {count} row{'s' * (count > 1)} of {method} that had other {reason}."
-                + advice * ("parameters" in reason)
+                f"Kept {_rows(count, 'earlier ')} of {method} that had other {reason}. Tables tell "
+                "them apart, and --replace drops them."
             )
         if count := len(self.failed_reruns):
             first = next(iter(self.failed_reruns.values()))
             yield (
-                f"Kept {count} finished row{'s' * (count > 1)} whose rerun broke, the first with: "
+                f"Kept {_rows(count, 'finished ')} whose rerun broke, the first with: "
                 f"{first.message}{first.log and f' (see {first.log})'}"
             )
 
 
-def merge(old: Iterable[RunRecord], new: Iterable[RunRecord], changes: Changes) -> list[RunRecord]:
-    """The old rows with the new ones, each in the place of the row of the same name.
+def merge(
+    old: Iterable[RunRecord], new: Iterable[RunRecord], changes: Changes, by_name: bool = False
+) -> list[RunRecord]:
+    """The old rows with the new ones, each in the place of the row of the same run.
 
-    A row that may not replace the old one is dropped, or added beside it if the tables can tell
-    the two apart: the failure of edited code must neither erase a score nor hide behind it.
+    A row of that name with other data, another file or another setting stays, unless rows are
+    replaced `by_name`. A row that may not replace the old one is dropped, or added beside it if the
+    tables can tell the two apart: the failure of edited code must neither erase a score nor hide
+    behind it.
     """
     rows: dict[tuple[Any, ...], list[RunRecord]] = {}
     for row in old:
         rows.setdefault(row.name, []).append(row)
     for row in new:
-        earlier = rows.setdefault(row.name, [])
+        named = rows.setdefault(row.name, [])
+        apart = [other for other in named if not by_name and _distinctions(other, row)]
+        if not (earlier := [other for other in named if other not in apart]) and not row.borrowed:
+            changes.kept_apart.update((row.method, _distinctions(other, row)) for other in apart)
         kept = [other for other in earlier if _outranks(other, row)]
         if kept and row.status in BROKEN and not row.borrowed:
             changes.failed_reruns[row.name] = row
@@ -68,8 +78,23 @@ def merge(old: Iterable[RunRecord], new: Iterable[RunRecord], changes: Changes) 
                 row = _with_additions(row, other)
             elif reasons := differences(other, row) or _other_key(other, row):
                 changes.replaced[row.method, " and ".join(reasons)] += 1
-        rows[row.name] = [*kept, row]
+        rows[row.name] = [*apart, *kept, row]
     return [row for same_name in rows.values() for row in same_name]
+
+
+def outdated_scores(rows: Iterable[RunRecord], new: Iterable[RunRecord]) -> Iterator[str]:
+    """A notice for each metric that gave some rows' scores with other code than the new rows'."""
+    current = parse_hashes(",".join({row.metric_hashes for row in new if not row.borrowed}))
+    methods: dict[str, set[str]] = {}
+    for hashes, method in {(row.metric_hashes, row.method) for row in rows if not row.borrowed}:
+        for metric, version in parse_hashes(hashes).items():
+            if current.get(metric, version) != version:
+                methods.setdefault(metric, set()).add(method)
+    for metric, names in sorted(methods.items()):
+        yield (
+            f"Metric {metric} has changed since it scored rows of {', '.join(sorted(names))}. "
+            "Repeat their commands to score them again."
+        )
 
 
 def pool(folders: Mapping[Path, list[RunRecord]]) -> list[RunRecord]:
@@ -95,7 +120,23 @@ def pool(folders: Mapping[Path, list[RunRecord]]) -> list[RunRecord]:
                         f"{subject and ' for '}{subject} "
                         f"({' '.join(sorted(there))} against {' '.join(sorted(here))})."
                     )
-    return merge([], records, Changes())
+    return reduce(lambda old, new: merge(old, new, Changes()), folders.values())
+
+
+def _rows(count: int, kind: str = "") -> str:
+    return f"{count} {kind}row{'s' * (count > 1)}"
+
+
+def _distinctions(old: RunRecord, new: RunRecord) -> str:
+    """What makes two rows of one name different runs, and not two attempts at one."""
+    is_unavailable = any(not row.data_hash and row.status == "skipped" for row in (old, new))
+    if is_unavailable or (old.borrowed and old.borrowed == new.borrowed):
+        return ""
+    found = [what for what in differences(old, new) if what != "code"]
+    if old.path_hash != new.path_hash and "code" in differences(old, new):
+        found.append("source files")
+    masking_params = {row.masking_params or "{}" for row in (old, new)}
+    return " and ".join(found or ["masks"] * (len(masking_params) > 1))
 
 
 def _outranks(old: RunRecord, new: RunRecord) -> bool:
@@ -151,8 +192,11 @@ def _with_additions(new: RunRecord, old: RunRecord) -> RunRecord:
     further = [
         m for n, m in parse_metrics([old.metrics]).items() if n in old.scores.keys() - listed
     ]
+    hashes = parse_hashes(old.metric_hashes)
+    versions = [new.metric_hashes, *(hashes.get(metric.name) for metric in further)]
     return replace(
         new,
+        metric_hashes=",".join(filter(None, versions)),
         scores={**{metric.name: old.scores[metric.name] for metric in further}, **new.scores},
         metrics=",".join([new.metrics, *(str(replace(m, shown=False)) for m in further)]),
         user_columns=old.user_columns,

@@ -37,6 +37,9 @@ class Setup:
     filled: bool | None = _column("Whether gaps were filled, as the method cannot take them", None)
     tuned: bool | None = _column("Whether the method's setting was chosen on this dataset", None)
     untuned: bool | None = _column("Whether preset `tuned` ran the defaults of the method", None)
+    stale_tuning: bool | None = _column(
+        "Whether its setting may have been tuned for other code or another search space", None
+    )
     external: bool | None = _column("Whether the labels came through `imcbench score`", None)
     missing_samples: float | None = _column("The share of samples with a gap", None)
     missing_views: float | None = _column("The share of views that are absent", None)
@@ -53,10 +56,11 @@ class Setup:
     mask_hash: str = _column("A hash of the mask")
     source_hash: str = _column("A hash of the method's code, without comments and docstrings")
     text_hash: str = _column("A hash of the same files, with their comments and docstrings")
+    path_hash: str = _column("A hash of the path of the method's file, unless it is registered")
 
     @property
     def name(self) -> tuple[Any, ...]:
-        """The values of `RUN_NAME`. A newer row replaces one of the same name."""
+        """The values of `RUN_NAME`. Rows of one name differ in their data, file or setting."""
         return tuple(getattr(self, column) for column in RUN_NAME)
 
 
@@ -70,6 +74,7 @@ class Outcome:
     message: str = _column("Why the run, or one of its metrics, has no score")
     loses: bool | None = _column("Whether a skipped run counts as a loss in the ranking", None)
     failed_metrics: str = _column("The metrics that raised an error, separated by commas")
+    metric_hashes: str = _column("A hash of the code of each metric that gave a score")
     cpu_seconds: float | None = _column("The CPU time of the fit and its child processes", None)
     peak_memory_mb: float | None = _column("How far the fit raised memory use, in MiB", None)
     clusters_found: int | None = _column("The number of clusters returned", None)
@@ -136,3 +141,8 @@ def parse_metrics(texts: Iterable[str]) -> dict[str, MetricColumn]:
             name, "max" in words, shown, "raw" not in words, "unranked" not in words
         )
     return metrics
+
+
+def parse_hashes(text: str) -> dict[str, str]:
+    """The items of `metric_hashes`, such as `acc@0a1b2c3d`, by their metric."""
+    return {item.rpartition("@")[0]: item for item in text.split(",") if item}

@@ -2,8 +2,12 @@ import pytest
 
 from bench import scores
 from imcbench import InputError, Method
+from imcbench.benchmark.commands import calibration
 from imcbench.benchmark.commands.against import PublishedBoard
+from imcbench.benchmark.engine.meter import cpu_seconds
+from imcbench.benchmark.results import runs_file
 from imcbench.cli import main
+from imcbench.loading.datasets import find_dataset
 from planted import planted
 
 
@@ -93,17 +97,21 @@ def test_an_earlier_setting_of_a_rival_does_not_keep_the_published_one_out(bench
     assert "| Rival (pause=0.001) " in bench.page() and "| Rival (defaults) " in bench.page()
 
 
-def test_borrowed_times_are_scaled_by_a_refit_of_unchanged_rivals(bench, register):
+def test_borrowed_times_are_scaled_by_a_refit_of_unchanged_rivals(bench, register, capsys):
     spin = "end = time.process_time() + 0.2\nwhile time.process_time() < end: pass"
     register(*(Method(name=name, target=bench.method(name, spin)) for name in ("Same", "Edited")))
     bench.run("Same", "Edited", seeds=1, out="board")
     published = bench.saved(bench.folder / "board")
-    published["cpu_seconds"] *= published.method.map({"Same": 4, "Edited": 20})
+    published["cpu_seconds"] *= published.method.map({"Same": 4, "Edited": 10})
     published.to_csv("board/runs.csv", index=False)
     bench.method("Edited", f"{spin}\nnew = 1")
-    for _ in range(2):
-        bench.run(bench.method("Mine"), against="board", seeds=1)
-    assert sorted(name for name, *_ in bench.fits()[2:]) == ["Mine", "Same"]
+    for out, is_first in ("first", True), ("out", False):
+        arguments = [*bench.arguments(bench.method("Mine"), seeds=1, out=out), "--against=board"]
+        assert main([*arguments, "--dry-run"]) == 0
+        assert ("Estimated time: 0:00:11" in capsys.readouterr().out) == is_first
+        assert main(arguments) == 0
+        assert ("Timing a few runs of board" in capsys.readouterr().err) == is_first
+    assert sorted(name for name, *_ in bench.fits()[2:]) == ["Mine", "Mine", "Same"]
     saved = bench.saved().set_index("method")
     scale = saved.time_scale["Edited"]
     assert scale == saved.time_scale["Same"] == pytest.approx(0.25, abs=0.05)
@@ -120,3 +128,24 @@ def test_an_edited_rival_calibrates_only_if_its_scores_are_the_same(bench, regis
     bench.method("Rival", edit)
     bench.run(bench.method("Mine"), against="board", seeds=1)
     assert bench.saved().time_scale.notna().any() == is_used
+
+
+def test_calibration_ends_within_its_budget_however_slow_a_rival_is(bench, register, monkeypatch):
+    register(Method(name="Rival", target=bench.method("Rival")))
+    bench.run("Rival", seeds=1, out="board")
+    bench.saved(bench.folder / "board").assign(cpu_seconds=1).to_csv("board/runs.csv", index=False)
+    bench.method("Rival", "while True: pass")
+    monkeypatch.setattr(calibration, "BUDGET", 2)
+    board, datasets = PublishedBoard("board"), [find_dataset(bench.data)]
+    started = cpu_seconds()
+    [row] = calibration.Calibration(board, board.records, datasets).scaled_rows()
+    assert row.time_scale is None and cpu_seconds() - started < 4
+    assert calibration.Calibration(board, board.records, datasets).seconds == 0
+
+
+def test_of_two_datasets_of_one_name_the_one_that_is_here_is_compared(bench, board):
+    bench.dataset("planted", *planted(seed=1))
+    bench.run("mean-kmeans", bench.method("Rival"), out="board", debug=True)
+    bench.run(bench.method("Mine"), against=board, debug=True)
+    assert len({row.data_hash for row in runs_file.read(bench.out)}) == 1
+    assert len(bench.saved()) == 6

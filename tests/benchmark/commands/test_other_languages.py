@@ -29,7 +29,19 @@ def test_an_export_has_the_benchmarks_masks_and_no_labels(bench):
     expected = [~np.isnan(np.hstack(hide(VIEWS, "view", 0.5, s)))[:, [0, -1]] for s in (0, 1)]
     np.testing.assert_array_equal(np.stack(loadmat(MASKS)["folds"].ravel()), expected)
     np.testing.assert_array_equal(np.load("masks/planted_view_0.5.npz")["folds"], expected)
-    assert sorted(np.load("masks/planted_data.npz")) == ["X1", "X2", "n_clusters"]
+    for seed in 0, 1:
+        file = f"masks/planted_view_0.5/seed{seed}"
+        assert sorted(np.load(f"{file}.npz")) == ["X1", "X2", "n_clusters"]
+        for views in np.load(f"{file}.npz"), loadmat(f"{file}.mat"):
+            for number, view in enumerate(hide(VIEWS, "view", 0.5, seed), 1):
+                np.testing.assert_array_equal(views[f"X{number}"], view)
+    assert not [*bench.folder.glob("masks/*_data*")]
+
+
+def test_the_whole_views_are_exported_only_on_request(bench):
+    assert main(["masks", f"--datasets={bench.data}", "--rates=0.5", "--unmasked"]) == 0
+    np.testing.assert_array_equal(loadmat("masks/planted_data.mat")["X2"], VIEWS[1])
+    assert len([*bench.folder.glob("masks/**/*")]) == 4
 
 
 @pytest.mark.parametrize(("masking", "suffix"), [("view", "mat"), ("entry", "npz")])
@@ -47,6 +59,13 @@ def test_published_folds_are_used_one_per_seed(bench):
     savemat("theirs.mat", {"folds": folds})
     runs = bench.run(bench.method(), masks="theirs.mat", rates=None)
     assert runs.missing_samples.tolist() == [0.25, 0.5] and set(runs.masking) == {"file:theirs"}
+
+
+def test_a_mask_in_a_table_is_that_of_seed_0(bench):
+    np.savetxt("theirs.csv", np.c_[np.arange(120) >= 30, np.ones(120)], "%d", ",")
+    runs = bench.run("k-pod", masks="theirs.csv", rates=None, seeds=None, dry_run=True)
+    [run] = runs.itertuples()
+    assert (run.masking, run.rate, run.seed, run.missing_views) == ("file:theirs", 0.25, 0, 0.125)
 
 
 @pytest.mark.parametrize("file", ["columns.mat", "rows.npz", "plain.csv", "shuffled.csv"])
@@ -75,6 +94,17 @@ def test_faulty_labels_are_refused(bench, capsys, columns, hint):
     pd.DataFrame(dict(zip("ab", columns, strict=True))).to_csv("labels.csv", index=False)
     assert score("labels.csv") == 2
     assert hint in capsys.readouterr().err and not bench.out.exists()
+
+
+def test_other_labels_replace_those_of_another_file_only_on_request(bench, capsys):
+    export(bench)
+    for file, labels, status in ("a", PERFECT, 0), ("b", CONSTANT, 2), ("a", PERFECT % 2, 0):
+        np.savez(file, labels=[labels, labels])
+        assert score(f"{file}.npz") == status
+    assert "--replace" in capsys.readouterr().err
+    flags = [f"--masks={MASKS}", "--name=theirs", "--out=out", "--replace"]
+    assert main(["score", "b.npz", *flags]) == 0
+    assert bench.saved().acc.tolist() == pytest.approx([1 / 3] * 2)
 
 
 def test_other_masks_and_a_taken_name_are_refused(bench, capsys):

@@ -3,6 +3,7 @@
 import json
 import shlex
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from imcbench.benchmark.commands.tuning import mean_ranks
 from imcbench.cli import main
 from imcbench.methods.finding import check_method_params, preset_params
 from imcbench.methods.search import class_arguments, trial_settings
+from imcbench.methods.tunings import read_tunings
 from imcbench.plugin import registry
 from imcbench_plugins.methods.records import ALL_RECORDS
 from planted import planted
@@ -98,6 +100,57 @@ def test_a_record_ships_its_tuning_and_a_later_one_comes_first(bench, dial, regi
     assert row("tuned")["tuned"] and not row("fast")["tuned"]
     tune(bench, "my", trials=1)
     assert json.loads(row("tuned")["params"]) == {"front": "none"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("too large", "too big", r"tuned for other code\."),
+        ('"2K"]', '"3K"]', "other code and another search space"),
+    ],
+)
+def test_a_tuning_serves_only_the_code_and_space_that_it_was_made_for(bench, dial, old, new, fault):
+    tune(bench, method := dial(), trials=1)
+    file = bench.folder / "dial.py"
+    file.write_text(f"# a remark\n{file.read_text()}")
+    assert not bench.run(method, preset="tuned", dry_run=True)["stale_tuning"].any()
+    file.write_text(file.read_text().replace(old, new))
+    with pytest.raises(InputError, match=f"{fault}.*imcbench tune --methods dial.py:Dial --out"):
+        bench.run(f"{method}@variant", preset="tuned")
+    tune(bench, method, trials=1)
+    assert not bench.run(method, preset="tuned", dry_run=True)["stale_tuning"].any()
+
+
+def test_a_tuning_knows_the_files_that_its_trials_read(bench, register):
+    register(Method(name="my", target=bench.method(body="open(HERE / 'config')"), search={}))
+    (bench.folder / "config").write_text("1")
+    imcbench.tune(methods="my", trials=1, quiet=True, **bench.options(seeds=1))
+    assert not bench.run("my", preset="tuned", dry_run=True)["stale_tuning"].any()
+    (bench.folder / "config").write_text("2")
+    with pytest.raises(InputError, match="tuned for other code"):
+        bench.run("my", preset="tuned")
+
+
+@pytest.mark.parametrize(("size", "is_stale"), [(1, False), (2, True)])
+def test_a_shipped_tuning_for_another_space_is_used_and_marked(
+    bench, dial, register, size, is_stale
+):
+    register(record := Method(name="my", target=dial(), search={"size": [1]}))
+    tune(bench, "my", trials=1, out="shipped")
+    shipped = replace(record, search={"size": [size]}, tuning=bench.folder / "shipped")
+    registry.plugins()[-1].records[:] = [shipped]
+    runs = bench.run("my", bench.method(), preset="tuned", seeds=1, debug=True)
+    assert runs.set_index("method")["stale_tuning"].to_dict() == {"my": is_stale, "Plain": False}
+    assert ("another search space: my." in bench.page()) == is_stale
+
+
+def test_a_tuning_that_lacks_its_end_is_refused(bench, dial):
+    tune(bench, dial(), trials=1)
+    *lines, _ = (bench.out / "tuned.toml").read_text().splitlines(keepends=True)
+    for end in range(4, len(lines) + 1):
+        (bench.out / "tuned.toml").write_text("".join(lines[:end]))
+        with pytest.raises(InputError, match="Delete it, and tune again"):
+            read_tunings(bench.out)
 
 
 def test_a_dry_run_counts_a_methods_trials_in_one_row(bench, dial, capsys):

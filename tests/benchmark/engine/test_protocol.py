@@ -148,8 +148,8 @@ def test_torch_is_seeded_though_it_is_imported_late(bench):
     "body",
     [
         "import imcbench; imcbench.load('wine')",
-        "import imcbench\ntry: imcbench.load('planted.npz')\nexcept Exception: pass",
-        "subprocess.run([sys.executable, '-m', 'imcbench', 'inspect', 'planted.npz'])",
+        "import imcbench\ntry: imcbench.load(HERE / 'planted.npz')\nexcept Exception: pass",
+        "subprocess.run([sys.executable, '-m', 'imcbench', 'inspect', HERE / 'planted.npz'])",
     ],
     ids=["by name", "with the error caught", "in a child process"],
 )

@@ -172,3 +172,20 @@ def test_a_ranking_under_tuned_shows_the_methods_caveats(tmp_path, register):
     assert [row["Note"] for row in table(page).values()] == ["1", "", "1"]
     assert "Note 1 (a, c): It wants more." in section(page, "Overall ranking")
     assert "It wants more." not in report(tmp_path, grid(scores))
+
+
+@pytest.mark.parametrize(
+    ("on_wine", "reason"),
+    [
+        ({"a": {}}, "b has no run there"),
+        ({"a": {}, "b": {"status": "skipped"}}, "b was skipped there"),
+        ({"a": {"status": "skipped"}}, "every run there was skipped"),
+        ({"a": {}, "b": {"seed": 1}}, "no two methods have a ranked score there at the same rate"),
+    ],
+)
+def test_a_dataset_that_is_left_out_is_named_with_the_reason(tmp_path, capsys, on_wine, reason):
+    wine = [{"dataset": "wine", "method": m, "acc": 0.5} | own for m, own in on_wine.items()]
+    page = report(tmp_path, grid({"a": [0.9, 0.9], "b": [0.5, 0.5]}) + wine)
+    short, web = ((tmp_path / f"leaderboard.{end}").read_text("utf-8") for end in ("md", "html"))
+    for text in page, short, web, " ".join(capsys.readouterr().out.split()):
+        assert f"wine is left out: {reason}" in text

@@ -8,7 +8,9 @@ import pytest
 
 from bench import scores
 from boards import grid, report
-from imcbench import Method
+from imcbench import Method, Metric
+from imcbench.benchmark.results import runs_file
+from imcbench.benchmark.results.display_names import distinct_names
 from imcbench.benchmark.results.partial import describe_grid, is_partial
 from imcbench.benchmark.results.schema import RUN_NAME, RunRecord
 from imcbench.cli import main
@@ -94,10 +96,59 @@ def test_each_replacement_is_announced_with_its_count_and_reason(bench, capsys):
 
     assert "Replaced" not in notice() + notice()
     assert "Replaced 2 rows of Plain that had other code." in notice(body="pass")
-    wait = {"Plain": {"pause": 0.001}}
-    assert "Replaced 2 rows of Plain that had other parameters and code." in notice(params=wait)
+    wait = {"params": {"Plain": {"pause": 0.001}}, "replace": True}
+    assert "Replaced 2 rows of Plain that had other parameters and code." in notice(**wait)
     bench.dataset("planted", *planted(seed=1))
-    assert "Replaced 1 row of Plain that had other data." in notice(params=wait, seeds=1)
+    assert "Replaced 1 row of Plain that had other data." in notice(**wait, seeds=1)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"datasets": "other/planted.npz"}, "data"),
+        ({"methods": "other/plain.py:Plain"}, "source files"),
+        ({"params": {"Plain": {"pause": 0.001}}}, "parameters"),
+        ({"params": {"mar": {"ratio": 0.1}}}, "masks"),
+        ({"clusters": 2}, "numbers of clusters"),
+    ],
+)
+def test_a_run_of_the_same_name_erases_no_other_and_is_told_apart(bench, capsys, change, reason):
+    def run(methods=None, **options):
+        bench.run(methods or method, seeds=1, masking="mar", debug=True, **options)
+        return capsys.readouterr().err
+
+    (bench.folder / "other").mkdir()
+    bench.dataset("other/planted", *planted(seed=1))
+    shutil.move(bench.method(body="pass").rpartition(":")[0], "other")
+    method = bench.method()
+    assert "Kept" not in run()
+    first = bench.saved().iloc[0]
+    assert f"Kept 1 earlier row of Plain that had other {reason}." in run(**change)
+    assert "Kept" not in run(**change)
+    assert len(bench.saved()) == 2 and bench.saved().seconds[0] == first.seconds
+    shown = distinct_names(runs_file.to_frame(runs_file.read(bench.out)))
+    assert not shown.duplicated(RUN_NAME).any()
+    assert main(["report", "out", "--out=copy"]) == 0
+    assert len(bench.saved(bench.folder / "copy")) == 2
+    run(replace=True)
+    assert len(bench.saved()) == 1
+
+
+def test_an_edited_metric_scores_again_even_without_the_store(bench, register, capsys):
+    register(Metric(name="mine", target="score.py:score", bounds=(0, 1)))
+
+    def run(method, score):
+        (bench.folder / "score.py").write_text(f"def score(true, predicted): return {score}")
+        shutil.rmtree(bench.out / "store", ignore_errors=True)
+        return bench.run(bench.method(method), seeds=1, metrics="mine").iloc[0]
+
+    assert run("One", "0.25").mine == run("One", "0.25  # a remark").mine == 0.25
+    assert len(bench.fits()) == 1 and "has changed" not in capsys.readouterr().err
+    run("Two", "0.5")
+    assert "Metric mine has changed since it scored rows of One." in capsys.readouterr().err
+    assert run("One", "0.5").mine == 0.5 and "has changed" not in capsys.readouterr().err
+    with pytest.warns(UserWarning, match="must lie between 0 and 1"):
+        assert run("One", "50").failed_metrics == "mine"
 
 
 def test_a_board_is_complete_when_its_rows_are(bench):

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
-from boards import grid, report
+from boards import grid, report, save_runs
 from imcbench import InputError
 from imcbench.benchmark.results import runs_file
 from imcbench.benchmark.results.schema import COLUMNS, RunRecord
@@ -32,7 +34,7 @@ def test_a_cell_that_is_no_number_is_named(tmp_path, capsys, column):
     report(tmp_path, ROWS)
     resave(tmp_path, lambda runs: runs.assign(**{column: ["1", "1", "0,5", "1"]}))
     assert main(["report", str(tmp_path)]) != 0
-    assert f"the {column} of run 3 is '0,5', not a number" in capsys.readouterr().err
+    assert f"the {column} in line 4 is '0,5', not a number" in capsys.readouterr().err
 
 
 def test_a_file_without_rows_is_named(tmp_path, capsys):
@@ -43,13 +45,73 @@ def test_a_file_without_rows_is_named(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    "saving", [{"sep": ";", "decimal": ","}, {"sep": "\t"}, {"encoding": "cp1252"}]
+    "saving",
+    [
+        {"sep": ";", "decimal": ","},
+        {"sep": ";", "lineterminator": "\r\n", "encoding": "utf-8-sig"},
+        {"sep": "\t", "decimal": ","},
+        {"lineterminator": "\r"},
+    ],
 )
-def test_a_spreadsheets_other_formats_are_refused_with_the_remedy(tmp_path, capsys, saving):
-    report(tmp_path, grid({"é": [0.9], "other": [0.7]}))
+def test_a_spreadsheets_other_formats_give_the_same_rows(tmp_path, saving):
+    save_runs(tmp_path, grid({"é;,": [0.9], "other": [0.7]}, message="0,5"))
+    clean = runs_file.read(tmp_path)
     pd.read_csv(tmp_path / "runs.csv").to_csv(tmp_path / "runs.csv", index=False, **saving)
-    assert main(["report", str(tmp_path)]) == 2
-    assert "CSV UTF-8 with commas" in capsys.readouterr().err
+    assert runs_file.read(tmp_path) == clean
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_named_as_the_cause(tmp_path, encoding):
+    save_runs(tmp_path, grid({"é": [0.9], "other": [0.7]}))
+    pd.read_csv(file := tmp_path / "runs.csv").to_csv(file, index=False, encoding=encoding)
+    with pytest.raises(InputError, match=r"is not UTF-8 text.*Save it as CSV UTF-8"):
+        runs_file.read(tmp_path)
+
+
+def row(seed=0, acc=0.5, **columns):
+    known = {"method": "m", "base_method": "m", "status": "ok", "metrics": "acc:max,nmi:max"}
+    return RunRecord(**known | columns, seed=seed, scores={"acc": acc, "nmi": 0.5})
+
+
+@given(message=st.text(st.sampled_from("a \r\n\0\t\"',;=\x1a\x85\u2028")))
+@example(message="long " * 40_000)
+def test_any_message_comes_back_as_it_was(tmp_path_factory, message):
+    runs_file.write(folder := tmp_path_factory.mktemp("runs"), [row(message=message), row(1)])
+    assert [record.message for record in runs_file.read(folder)] == [message, ""]
+    assert len(pd.read_csv(folder / "runs.csv")) == 2
+
+
+def test_carriage_returns_that_were_written_without_quotes_are_text(tmp_path):
+    runs_file.write(tmp_path, rows := [row(message="10%\r20%"), row(1)])
+    file = tmp_path / "runs.csv"
+    file.write_bytes(file.read_bytes().replace(b'"10%\r20%"', b"10%\r20%"))
+    assert runs_file.read(tmp_path) == rows
+
+
+def test_a_file_that_is_cut_anywhere_in_a_row_is_refused_with_the_line(tmp_path):
+    runs_file.write(tmp_path, [row(message="two\nlines"), row(1)])
+    whole = (tmp_path / "runs.csv").read_bytes()
+    for end in range(whole.rindex(b"\n", 0, -1) + 4, whole.rindex(b",")):
+        (tmp_path / "runs.csv").write_bytes(whole[:end])
+        with pytest.raises(InputError, match="line 4 is cut short"):
+            runs_file.read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("last", "fault"),
+    [
+        (row(1, acc=87.6), "the acc in line 3 is 87.6, but must lie between 0 and 1"),
+        (row(1, acc=-0.1), "the acc in line 3 is -0.1"),
+        (row(1, acc=float("inf")), "the acc in line 3 is inf"),
+        (row(1, seconds=-1), "the time in line 3 is negative"),
+        (row(acc=0.9), "line 3 repeats the run of line 2"),
+        (row(status="failed"), "line 3 repeats the run of line 2"),
+    ],
+)
+def test_an_impossible_row_is_refused_with_its_line(tmp_path, last, fault):
+    runs_file.write(tmp_path, [row(), last])
+    with pytest.raises(InputError, match=fault):
+        runs_file.read(tmp_path)
 
 
 @pytest.fixture
