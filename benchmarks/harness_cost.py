@@ -1,10 +1,14 @@
 """What the harness costs beside the fits, as ratios. Needs two idle cores and a few minutes.
 
-    python benchmarks/harness_cost.py [overhead] [resuming] [memory]
+    python benchmarks/harness_cost.py [overhead] [resuming] [memory] [checks]
+
+`checks` compares CPU times with release d9e14a8, which did not keep fits apart or follow the files
+that they read. The variable OLD_PYTHON names the interpreter of an installation of it.
 
 Exits with 1 if a target is missed.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -22,6 +26,31 @@ from imcbench.benchmark.engine.session import open_session
 
 RUNS = 200
 METHOD = f"{__file__}:Busy"
+
+CHECKED_RUNS = 50
+# Both read a file of their own, save a checkpoint, and take 0.2 CPU seconds.
+CHECKED = {
+    "config.json": "{}",
+    "saving.py": """
+import time
+from pathlib import Path
+
+class Saving:
+    def __init__(self, n_clusters, random_state): pass
+
+    def fit_predict(self, views, start=None):
+        end = (time.thread_time() if start is None else start) + 0.2
+        Path("checkpoint").write_text((Path(__file__).parent / "config.json").read_text())
+        while time.thread_time() < end:
+            sum(range(10_000))
+        return [0] * 178
+
+if __name__ == "__main__":
+    import sys
+    print(*Saving(0, 0).fit_predict([], start=0), file=open(sys.argv[2], "w"))
+""",
+    "saving.toml": f'command = ["{sys.executable}", "saving.py", "{{input}}", "{{output}}"]',
+}
 
 
 class Busy:
@@ -68,6 +97,34 @@ def overhead(scratch):
     yield "two jobs' speed over one's", one / two, 1.7, np.inf
 
 
+def checks(scratch):
+    """The fits take the same CPU time under both versions, so the harness makes the difference."""
+    (folder := scratch / "method").mkdir()
+    for name, text in CHECKED.items():
+        (folder / name).write_text(text)
+
+    def seconds(python, method):
+        """The CPU time that CHECKED_RUNS more runs add to a grid, with its workers."""
+        options = {"methods": method, "datasets": "wine", "rates": 0.5, "jobs": 1, "quiet": True}
+        code = f"""
+import imcbench, os, tempfile
+for seeds in 1, 1, 1 + {CHECKED_RUNS}:
+    with tempfile.TemporaryDirectory() as out:
+        runs = imcbench.run(seeds=seeds, out=out, **{options})
+    assert set(runs.status) == {{"ok"}}
+    print(sum(os.times()[:4]))
+"""
+        printed = subprocess.check_output([python, "-c", code], cwd=folder)
+        start_up, whole = np.diff(np.array(printed.split(), float))
+        return whole - start_up
+
+    pythons = sys.executable, Path(os.environ["OLD_PYTHON"]).absolute()
+    for what, method in ("a class", "saving.py:Saving"), ("a program", "saving.toml"):
+        new, old = (seconds(python, method) for python in pythons)
+        print(f"{CHECKED_RUNS} runs of {what}: {new:.2f} CPU seconds, and {old:.2f} under d9e14a8")
+        yield f"the checks, for {what}", new / old, 0, 1.05
+
+
 def resuming(scratch):
     def resume(n_runs):
         """Stores that many results without fitting them, and times the command that finds them."""
@@ -107,7 +164,8 @@ def memory(scratch):
 
 if __name__ == "__main__":
     met = True
-    for name in sys.argv[1:] or ["overhead", "resuming", "memory"]:
+    everything = ["overhead", "resuming", "memory", *["checks"] * ("OLD_PYTHON" in os.environ)]
+    for name in sys.argv[1:] or everything:
         with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
             for what, ratio, least, most in globals()[name](Path(folder)):
                 print(f"{what}: {ratio:.3f} (target: {least} to {most})")

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -160,7 +160,26 @@ def select_runs(folder: Path, options: Options) -> tuple[Replayer, list[RunRecor
     obstacles = Counter(filter(None, map(replayer.obstacle, runs)))
     if not (runs := [run for run in runs if not replayer.obstacle(run)]):
         raise InputError(" ".join([f"No run in {folder} can be rerun.", *obstacles]))
-    return replayer, runs, obstacles
+    kept = _without_namesakes(runs, replayer)
+    others = Counter({"Their data or file has the name of the one given.": len(runs) - len(kept)})
+    return replayer, kept, obstacles + others
+
+
+def _without_namesakes(runs: Sequence[RunRecord], replayer: Replayer) -> list[RunRecord]:
+    """Where one name stands for several datasets or files, the rows of those that are given."""
+    known: dict[tuple[str, ...], bool] = {}
+
+    def is_given(row: RunRecord) -> bool:
+        if (which := (row.method, row.path_hash, row.source_hash, row.data_hash)) not in known:
+            known[which] = False
+            with suppress(InputError), replayer.replay(row) as session:
+                here = session.runs[0].setup
+                is_file = row.path_hash == here.path_hash or row.source_hash == here.source_hash
+                known[which] = is_file and row.data_hash == here.data_hash
+        return known[which]
+
+    groups = grouped(runs, lambda row: row.name).values()
+    return [row for rows in groups for row in (rows[1:] and [*filter(is_given, rows)]) or rows]
 
 
 def selected(rows: Iterable[RunRecord], options: Options) -> list[RunRecord]:

@@ -1,11 +1,13 @@
 """`imcbench.reproduce`: one run of a leaderboard, fitted again in this process."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from imcbench.benchmark.commands.replaying import different_input, select_runs
 from imcbench.benchmark.engine.backends import fit_here
+from imcbench.benchmark.engine.hashes import canonical
 from imcbench.benchmark.engine.options import resolve_options
 from imcbench.data.views import Array
 from imcbench.errors import InputError
@@ -40,6 +42,8 @@ def reproduce(folder: str | Path, /, **options: Any) -> Reproduction:
         options: `method`, `dataset`, `masking`, `rate`, `seed` and `preset`, as far as needed to
             pick one finished run. What is not installed is named as for `imcbench.run`: a method
             as `file.py:Class`, a dataset by its path, and a file of masks with `masks`.
+            `params` picks among several settings. Of those that match, the latest with the
+            fewest parameters is taken.
 
     Example:
         >>> from imcbench import run
@@ -51,14 +55,18 @@ def reproduce(folder: str | Path, /, **options: Any) -> Reproduction:
     lists = {
         f"{n}s": [options.pop(n)] for n in ("method", "dataset", "rate", "seed") if n in options
     }
-    replayer, rows, _ = select_runs(Path(folder), resolve_options(options | lists))
+    replayer, rows, _ = select_runs(Path(folder), asked := resolve_options(options | lists))
+    given = {row.method: json.loads(canonical(asked.params_of(row.method))) for row in rows}
+    if "params" in options:
+        rows = [r for r in rows if given[r.method].items() <= json.loads(r.params or "{}").items()]
     if not (rows := [row for row in rows if row.status == "ok"]):
         raise InputError(f"No finished run in {folder} matches.")
-    if len(rows) > 1:
+    if len({row.name for row in rows}) > 1:
         raise InputError(
             f"{len(rows)} runs in {folder} match. Name the method, dataset, rate and seed."
         )
-    with replayer.replay(row := rows[0]) as session:
+    row = min(reversed(rows), key=lambda row: len(json.loads(row.params or "{}")))
+    with replayer.replay(row) as session:
         [run] = session.runs
         if problem := run.skipped or different_input(row, session.record(run)):
             raise InputError(f"This run cannot be reproduced here: {problem}.")

@@ -8,7 +8,7 @@ import pytest
 
 from bench import scores
 from boards import grid, report
-from imcbench import Method, Metric
+from imcbench import Method, Metric, reproduce
 from imcbench.benchmark.results import runs_file
 from imcbench.benchmark.results.display_names import distinct_names
 from imcbench.benchmark.results.partial import describe_grid, is_partial
@@ -132,6 +132,26 @@ def test_a_run_of_the_same_name_erases_no_other_and_is_told_apart(bench, capsys,
     assert len(bench.saved(bench.folder / "copy")) == 2
     run(replace=True)
     assert len(bench.saved()) == 1
+
+
+def test_each_run_of_one_name_can_be_reproduced(bench):
+    (bench.folder / "other").mkdir()
+    shutil.move(bench.method(body="return np.arange(120) % 2").rpartition(":")[0], "other")
+    first = {"method": bench.method(), "dataset": bench.data}
+    asked = [
+        first,
+        first | {"params": {"Plain": {"pause": 0.001}}},
+        first | {"method": "other/plain.py:Plain"},
+        first | {"dataset": bench.dataset("other/planted", *planted(seed=1))},
+    ]
+    runs = [
+        bench.run(a["method"], datasets=a["dataset"], params=a.get("params"), seeds=1, debug=True)
+        for a in asked
+    ]
+    for options, run in zip(asked, runs, strict=True):
+        again = reproduce(bench.out, **options)
+        assert again.scores == again.recorded == run.iloc[0][[*again.scores]].to_dict()
+        assert bool(again.estimator.pause) == ("params" in options)
 
 
 def test_an_edited_metric_scores_again_even_without_the_store(bench, register, capsys):
