@@ -14,21 +14,25 @@ PAGE = (Path(__file__).parents[2] / "docs/your-data.md").read_text("utf-8")
 
 
 def test_the_page_has_the_cohorts_clusters_and_scipys_log_rank_test(shared, bench, capsys):
-    Path("brca").symlink_to(shared / "data/test-track/tcga-brca")
+    Path("cll").mkdir()
+    for file in (shared / "cohorts/cll").rglob("*.csv"):
+        Path("cll", file.name).symlink_to(file)
     commands = "".join(re.findall(r"```bash\n(.*?)```", PAGE, re.S)).replace("\\\n", "")
     for _, *arguments in map(shlex.split, commands.splitlines()):
         assert main(arguments + ["--subsamples=0"] * (arguments[0] == "cluster")) == 0
     printed = one_line(capsys.readouterr().out)
-    lines = re.findall(r"^(?:Cluster \d+: \S+ samples|Log-rank test: .*|PAM50  .*)", PAGE, re.M)
-    assert len(lines) == 6 and [line for line in lines if one_line(line) not in printed] == []
+    lines = re.findall(
+        r"^(?:Cluster \d+: \S+ samples|Log-rank test: .*|Hazard ratios.*)", PAGE, re.M
+    )
+    assert len(lines) == 7 and [line for line in lines if one_line(line) not in printed] == []
 
-    clinical = pd.read_csv("brca/clinical.csv", index_col=0).T[["overall_survival", "status"]]
+    clinical = pd.read_csv("cll/cll_metadata.csv", index_col=0)[["T5", "treatedAfter"]]
     known = pd.read_csv("labels.csv", index_col=0).join(
         clinical.dropna().astype(float), how="inner"
     )
     test = stats.logrank(
         *(
-            stats.CensoredData.right_censored(group.overall_survival, group.status == 0)
+            stats.CensoredData.right_censored(group.T5, group.treatedAfter == 0)
             for _, group in known.groupby("cluster")
         )
     )

@@ -75,11 +75,11 @@ def test_the_strongest_are_three_of_all_views_and_ties_keep_their_order():
 
 def test_valleys_are_tested_from_the_deepest_down():
     valleys = np.array([1.0, 4, 5, 9, 9, 2])  # 0 –1– 1, and 0 –4– 2 –2– 3
-    found = splits(valleys, [-1, -1])
+    found = splits(valleys, [-1, -3])
     assert found.group.tolist() == [0, 0, 2, 3]
-    np.testing.assert_allclose(found.p, stats.norm.sf([5, 5, 2, 2]))
+    np.testing.assert_allclose(found.p, stats.norm.sf([5 / 1.5**0.5] * 2 + [2] * 2))
     found = splits(valleys, [3, 3])
-    assert len(set(found.group)) == 1 and found.p == pytest.approx([stats.norm.sf(1)] * 4)
+    assert len(set(found.group)) == 1 and found.p == pytest.approx([stats.norm.sf(1.5**-0.5)] * 4)
 
 
 def test_slices_of_correlated_noise_have_no_markers():
@@ -111,7 +111,7 @@ def test_clusters_of_sequencing_depth_are_doubted_and_others_are_not():
     counts[:9] = np.nan
     data = MultiViewData([counts, rng.normal(size=(90, 30)) + depth[:, None]], view_names="ab")
     [doubt] = totals.doubts(data, depth.argsort().argsort() // 30)
-    assert "total in a" in doubt and "cpm" in doubt
+    assert "total in a" in doubt and "a=counts" in doubt
     assert totals.doubts(data, LABELS) == totals.doubts(data, np.zeros(90, int)) == []
 
 

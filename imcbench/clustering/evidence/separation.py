@@ -11,6 +11,7 @@ from imcbench.data.views import Array
 
 _WINDOW = 0.4  # half its width, as a share of the way from one cluster to the other
 _PLACES = (0.4, 0.5, 0.6)  # on that way, at which a valley is looked for
+_REPEATED_SAMPLES = 1800  # over all repeats of `steady_valleys`
 
 
 def separation(points: Points, labels: Array) -> float:
@@ -25,6 +26,16 @@ def separation(points: Points, labels: Array) -> float:
 def deepest(depths: Array) -> float:
     """The `separation`, from the `valleys`."""
     return float(single(depths - depths.min())[-1, 2] + depths.min()) if len(depths) else 0.0
+
+
+def steady_valleys(points: Points, labels: Array) -> Array:
+    """The mean of the `valleys` over several orders of the samples.
+
+    The order decides who is held out together, which moves a valley by half a standard error.
+    """
+    rng, repeats = np.random.default_rng(0), np.clip(_REPEATED_SAMPLES // len(labels), 1, 6)
+    orders = (rng.permutation(len(labels)) for _ in range(repeats))
+    return np.mean([valleys(points[order], labels[order]) for order in orders], axis=0)
 
 
 def valleys(points: Points, labels: Array) -> Array:

@@ -14,6 +14,7 @@ from scipy.special import ndtr
 from imcbench.data.views import Array
 
 LEVEL = 0.05
+_LOWEST_BASELINE = -1  # a ridge is no valley, even if the copies have a higher one
 
 
 class Splits(NamedTuple):
@@ -37,9 +38,12 @@ def splits(valleys: Array, shuffled: Sequence[float]) -> Splits:
     if not len(valleys):
         return Splits(np.zeros(1, int), np.ones(1))
     merges = single(valleys - valleys.min())
-    usual = np.mean(shuffled) if len(shuffled) else 0.0
-    baseline = np.r_[np.full(len(merges) - 1, max(usual, 0)), usual]
-    chances = np.maximum.accumulate(ndtr(baseline - merges[:, 2] - valleys.min())[::-1])[::-1]
+    depths = merges[:, 2] + valleys.min()
+    leads = depths - max(np.mean(shuffled) if len(shuffled) else 0, 0)
+    if len(shuffled):  # the mean of a few copies has an error of its own
+        usual = max(np.mean(shuffled), _LOWEST_BASELINE)
+        leads[-1] = (depths[-1] - usual) / np.sqrt(1 + 1 / len(shuffled))
+    chances = np.maximum.accumulate(ndtr(-leads)[::-1])[::-1]
 
     members = [[cluster] for cluster in range(len(merges) + 1)]
     group, p = np.arange(len(members)), np.zeros(len(members))

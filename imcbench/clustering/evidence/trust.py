@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
-from imcbench.clustering.evidence.separation import deepest, separation, valleys
+from imcbench.clustering.evidence.separation import deepest, separation, steady_valleys
 from imcbench.clustering.evidence.shuffling import shuffled_copy
 from imcbench.clustering.placing.discriminant import Discriminant
 from imcbench.clustering.placing.reduction import Points, points_of
@@ -104,7 +104,7 @@ class Stability:
 def stability(
     fit: Fit, views: Views, points: Points, labels: Array, subsamples: int, rng: np.random.Generator
 ) -> Stability:
-    depths = valleys(points, labels)
+    depths = steady_valleys(points, labels)
     if not subsamples:
         return Stability(np.nan, np.full(len(labels), np.nan), [], np.nan, [], depths)
     overall, per_sample = _agreement(fit, views, points, labels, subsamples, rng)

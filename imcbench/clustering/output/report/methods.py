@@ -27,7 +27,7 @@ def _clustering(result: Findings, request: Request) -> list[str]:
     if len(names) == 1:
         cited = f" ({result.method.citation})" if result.method.year else ""
         method = f"the method {names[0]}{cited}"
-    steps = [line.removesuffix(".") for line in result.preparation if "--" not in line]
+    steps = [line.removesuffix(".") for line in result.preparation if line[:2] != "--"]
     return [
         f"We clustered {data.n_samples:,} samples on {listed(views, 30)} with imcbench "
         f"{version('imcbench')}, using {method} and the random seed {request.seed}.",

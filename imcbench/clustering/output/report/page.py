@@ -70,8 +70,9 @@ def _clustered_too(result: Findings) -> dict[str, str]:
 
 def _cautions(result: Findings) -> list[str]:
     """The doubts, but for those that the conclusions give in plainer words."""
-    told = result.doubts if result.n_clusters == 1 else result.stability.doubts
-    return [doubt for doubt in result.doubts if doubt not in told]
+    doubts = result.doubts
+    told = doubts[-1:] if result.n_clusters == 1 else result.stability.doubts
+    return [doubt for doubt in doubts if doubt not in told]
 
 
 def _without(ids: Iterable[str], message: str) -> str:

@@ -226,7 +226,9 @@ RECORDS = [
         f"{MIT} at the pinned commit",
         caveats=(
             "With subtyped=true it has the 750 tumours with a PAM50 subtype, as classes. That "
-            "is called from mRNA, which is no view here."
+            "is called from mRNA, which is no view here. The rows of rppa seem mislabelled at the "
+            "source: GATA6 separates the tumours by ER status, and ESR1 does not. Do not rely on "
+            "the proteins' names."
         ),
         domain="biology",
     ),
