@@ -15,6 +15,7 @@ _MIN_GAIN = 2  # in log-likelihood over chance. A view that gains less gets no w
 _MIN_WEIGHT, _MAX_CURVED_WEIGHT = 1e-4, 4
 _MAX_OVERLAP = 3
 _MIXTURE_STEPS = 30
+_MAX_LENGTH = 2  # of a sample's evidence, over that within which most samples lie
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +127,10 @@ def _softened(evidence: Array, shares: Array, judges: Array, targets: Array) -> 
     """
     scores = evidence[:, :, 1:] - evidence[:, :, :1].astype(float)
     scores /= shares.T[:, :, None].clip(1e-9)
+    for own, share in zip(scores, shares.T, strict=True):
+        if (lengths := np.linalg.norm(own, axis=1)).any():  # a few wild samples would hide a valley
+            most = _MAX_LENGTH * np.quantile(lengths[share > 0], 0.8)
+            own *= (most / lengths.clip(1e-9)).clip(max=1)[:, None]
     for _ in range(_MIXTURE_STEPS):
         logits = np.log(targets.mean(axis=0) + 1e-9) + np.zeros_like(targets)
         for own, share, rows in zip(scores, shares.T, judges.T, strict=True):

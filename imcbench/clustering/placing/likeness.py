@@ -26,6 +26,7 @@ class Likeness:
 
     Attributes:
         usual: views × clusters × kinds of distance.
+        seen: views × clusters: whether any of the cluster's samples had the view.
         factors: views × kinds. They make the deviations from `usual` add up to a standard score.
         correlations: views × views, of those scores.
         limit: of the strangeness.
@@ -33,6 +34,7 @@ class Likeness:
     """
 
     usual: Array
+    seen: Array
     factors: Array
     correlations: Array
     limit: Array
@@ -48,7 +50,8 @@ class Likeness:
             if has.sum() >= _MIN_SAMPLES:
                 own = distances[view, samples, labels][has]
                 usual[view], factors[view] = _norms(own, labels[has], n_clusters)
-        learnt = cls(usual, factors, np.eye(n_views), np.array(0), _TAILS)
+        seen = shares.T @ np.eye(n_clusters)[labels] > 0
+        learnt = cls(usual, seen, factors, np.eye(n_views), np.array(0), _TAILS)
         scores = learnt._scores(distances, shares)[:, samples, labels].clip(-3, 3)
         pairs = 1.0 * (shares.T > 0) @ (shares > 0)
         correlations = (scores @ scores.T / pairs.clip(_MIN_SAMPLES)).clip(0, 1)
@@ -90,6 +93,8 @@ class Likeness:
     def strangeness(self, distances: Array, shares: Array) -> Array:
         """Of the cluster that a sample is most like, in all of its views at once."""
         scores, has = self._scores(distances, shares), shares > 0
+        # A view that a cluster never had counts against it only if the sample has no other.
+        scores *= self.seen[:, None] | ~(has @ self.seen)
         variances = (has @ self.correlations * has).sum(axis=1).clip(1)
         together = scores.sum(axis=0) / np.sqrt(variances)[:, None]
         return np.maximum(together, scores.max(axis=0) - _ALONE).min(axis=1)
@@ -111,12 +116,12 @@ def _limit(strangeness: Array) -> float:
     n, median, spread = len(strangeness), np.median(strangeness), _spread(strangeness).clip(1)
     most = _MOST_LEFT_OUT * n
     beyond = int(min(_LEFT_OUT * n, most - 1.5 * most**0.5))
-    wild = min((strangeness > median + _WILD * spread).sum(), int(most))
-    seen = np.sort(strangeness)[-max(beyond, wild + 1)]
-    return max(seen, max(median, 0) + spread * (2 + 4 / n**0.5))
+    wild = (strangeness > median + _WILD * spread).sum()
+    seen = np.sort(strangeness)[-max(beyond, wild + 1 if wild <= most else 1)]
+    return max(seen, max(median, 0) + spread * (1.9 + 6 / n**0.5))
 
 
 def _spread(values: Array) -> Array:
-    """Per column, a standard deviation that wild values do not move."""
+    """Per column, a standard deviation that wild values move little."""
     low, high = np.quantile(values, [0.16, 0.84], axis=0)
-    return (high - low) / 2
+    return np.maximum((high - low) / 2, values.std(axis=0) / 2)

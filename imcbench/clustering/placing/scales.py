@@ -69,7 +69,8 @@ class Scale:
         factors, excesses = self._factors(view)
         factor, excess = factors[-1], excesses[-1]
         size = f"its values are about {_times(factor)} those that were clustered"
-        if excess >= _GROSS_FACTOR and (factor < 1 or len(view) < _FEW):
+        telling = mostly_unlike or _counts(view).sum() >= _MIN_MOVED  # one value may be near 0
+        if telling and excess >= _GROSS_FACTOR and (factor < 1 or len(view) < _FEW):
             return size
         resized = excess >= _MIN_VIEW_FACTOR
         if not (resized or mostly_unlike):
@@ -84,6 +85,8 @@ class Scale:
             how = f"nearly all its features are {way} than in the clustered samples"
         elif self._lost_its_negatives(view):
             how = f"it has no negative value, where {self.negative:.0%} were negative"
+        elif self._is_flattened(view):
+            how = "its features differ far less from each other, as after a logarithm"
         elif spread != 1:
             how = f"the spread of its values is about {_times(spread)} what it was"
         else:
@@ -128,6 +131,14 @@ class Scale:
         wider = np.linalg.norm(moments(view)[1]) > np.linalg.norm(self.spreads)
         telling = (_counts(view) > 0).sum() * self.negative >= _MIN_MOVED or wider
         return bool(telling and self.negative > 0.1 and not (view < 0).any())
+
+    def _is_flattened(self, view: Array) -> bool:
+        """Whether features that lay far apart in every cluster now lie close together."""
+        if (has := _counts(view) > 0).sum() < _MIN_MOVED:
+            return False
+        means = self.means[has], moments(view)[0][has]
+        before, now = np.ptp(np.quantile(means, [0.1, 0.9], axis=1), axis=0)
+        return bool(before > max(_SPREAD_FACTOR * now, 4 * np.median(self.spreads)))
 
     def _spread_factor(self, view: Array, judged: Array, resized: bool) -> float:
         """1, unless the values spread far more than the cohort's, or far less than a cluster's."""
