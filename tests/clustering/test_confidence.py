@@ -59,6 +59,14 @@ def test_a_sample_with_only_useless_views_is_near_chance(n_guessed, n_useless):
     assert placed.cluster.tolist() == labels.tolist()
 
 
+def test_guesses_that_were_learnt_from_the_other_samples_do_not_vouch_for_noise():
+    [useful], labels = planted(300, [20], n_clusters=2)
+    noise = np.random.default_rng(0).normal(size=(300, 30))
+    guesser = np.linalg.lstsq(noise[200:], labels[200:] - 0.5, rcond=None)[0]
+    useful[:200], labels[:200] = np.nan, noise[:200] @ guesser > 0
+    assert learnt([useful, noise], labels)[1].probabilities[:200].max() < 0.55
+
+
 def test_a_sample_that_lacks_the_one_telling_feature_is_near_chance():
     labels = np.arange(300) % 3
     view = np.random.default_rng(0).normal(size=(300, 4)) + np.outer(labels, [8, 0, 0, 0])

@@ -10,7 +10,6 @@ from scipy.special import log_softmax, softmax
 
 from imcbench.data.views import Array
 
-_MIN_ROWS = 10  # to judge a view on
 _MIN_GAIN = 2  # in log-likelihood over chance. A view that gains less gets no weight
 _MIN_WEIGHT, _MAX_CURVED_WEIGHT = 1e-4, 4
 _MAX_OVERLAP = 3
@@ -36,22 +35,23 @@ class Calibration:
     sizes: Array
 
     @classmethod
-    def learn(cls, evidence: Array, shares: Array, labels: Array, curved: Array) -> Self:
+    def learn(
+        cls, evidence: Array, shares: Array, labels: Array, vouch: Array, curved: Array
+    ) -> Self:
         """From held-out evidence, views × samples × clusters.
 
         Labels are a function of the values, so the values predict them better than they predict
         the true groups. Each weight must therefore also suit the labels when they are softened.
+        `vouch` is samples × views, and marks the samples on which each view is weighed.
         `curved` marks the views whose clusters have several pieces, and so are not Gaussian.
         """
         hard = np.eye(evidence.shape[2])[labels]
-        predictable = hard.sum(axis=0)[labels] > 1  # a lone sample's cluster is not
-        judges = _judges(evidence, (shares > 0) & predictable[:, None], hard)
-        targets = [hard] if curved.any() else [hard, _softened(evidence, shares, judges, hard)]
+        targets = [hard] if curved.any() else [hard, _softened(evidence, shares, vouch, hard)]
         weights, gains = np.zeros((2, len(evidence)))
-        for view, rows in enumerate(judges.T):
+        for view, rows in enumerate(vouch.T):
             own, most = evidence[view, rows], _MAX_CURVED_WEIGHT if curved[view] else 1
-            gains[view] = _gain(own, hard[rows])
-            if gains[view]:
+            if found := gain(own, hard[rows]):
+                gains[view] = found
                 weights[view] = min(best_weight(own, target[rows], most) for target in targets)
         known = (shares @ weights > 0) | (not weights.any())
         sizes = hard[known].sum(axis=0) + 0.5 * (hard.sum(axis=0) > 1)
@@ -59,7 +59,7 @@ class Calibration:
         def overlap(target: Array) -> float:
             def loss(value: float) -> float:
                 logits = cls(weights, gains, np.array(value), sizes)._logits(evidence, shares)
-                return -(target * log_softmax(logits, axis=1))[predictable].sum()
+                return -(target * log_softmax(logits, axis=1))[known].sum()
 
             return _minimum(loss, 0, _MAX_OVERLAP)
 
@@ -91,7 +91,7 @@ def best_weight(evidence: Array, targets: Array, most: float = _MAX_CURVED_WEIGH
     return float(np.exp(_minimum(loss, np.log(_MIN_WEIGHT), np.log(most))))
 
 
-def _gain(evidence: Array, targets: Array) -> float:
+def gain(evidence: Array, targets: Array) -> float:
     """In log-likelihood over chance, per sample. 0 if it may be luck."""
     weight = best_weight(evidence, targets)
     gains = losses(0 * evidence, targets) - losses(weight * evidence, targets)
@@ -102,25 +102,7 @@ def _minimum(loss: Callable[[float], float], low: float, high: float) -> float:
     return float(minimize_scalar(loss, bounds=(low, high), options={"xatol": 0.01}).x)
 
 
-def _judges(evidence: Array, present: Array, hard: Array) -> Array:
-    """Samples × views: on which samples each view is judged.
-
-    A sample with only a weak view got its cluster from that view, and cannot vouch for it. So a
-    view is judged on the samples that also have a better one, if there are enough.
-    """
-    right = (evidence.argmax(axis=2) == hard.argmax(axis=1)).T & present
-    shared = present & (present.sum(axis=1) > 1)[:, None]
-    hits = right.sum(axis=0, where=shared) / shared.sum(axis=0).clip(1)
-    judges, vouched = present.copy(), np.zeros(len(hard), bool)
-    for view in np.argsort(-hits, kind="stable"):
-        if (present[:, view] & vouched).sum() >= _MIN_ROWS:
-            judges[:, view] &= vouched
-        if _gain(evidence[view, judges[:, view]], hard[judges[:, view]]):
-            vouched |= present[:, view]
-    return judges
-
-
-def _softened(evidence: Array, shares: Array, judges: Array, targets: Array) -> Array:
+def _softened(evidence: Array, shares: Array, vouch: Array, targets: Array) -> Array:
     """Each sample's chance of each group, by a Gaussian mixture of the views' evidence.
 
     It starts from the labels, and keeps them only where a valley lies between the clusters.
@@ -133,7 +115,7 @@ def _softened(evidence: Array, shares: Array, judges: Array, targets: Array) -> 
             own *= (most / lengths.clip(1e-9)).clip(max=1)[:, None]
     for _ in range(_MIXTURE_STEPS):
         logits = np.log(targets.mean(axis=0) + 1e-9) + np.zeros_like(targets)
-        for own, share, rows in zip(scores, shares.T, judges.T, strict=True):
+        for own, share, rows in zip(scores, shares.T, vouch.T, strict=True):
             sizes = targets[rows].sum(axis=0).clip(1e-9)
             means = targets[rows].T @ own[rows] / sizes[:, None]
             scatter = own[rows].T @ own[rows] - means.T * sizes @ means

@@ -10,6 +10,7 @@ from imcbench.clustering.placing.calibration import Calibration
 from imcbench.clustering.placing.classifier import Measures, ViewClassifier, learn_view
 from imcbench.clustering.placing.likeness import Likeness
 from imcbench.clustering.placing.reduction import MAX_SAMPLES
+from imcbench.clustering.placing.vouching import vouching
 from imcbench.data.views import Array, Views, presence
 
 _RARE = 50  # of large data, at least so many samples of each cluster and view are learnt from
@@ -52,7 +53,13 @@ class Judge:
         classifiers, measures = map(list, zip(*learnt, strict=True))
         evidence, shares, distances = _stacked(measures)
         curved = np.array([classifier.curved for classifier in classifiers])
-        calibration = Calibration.learn(evidence, shares, known, curved)
+        vouch = vouching(
+            evidence,
+            shares > 0,
+            known,
+            lambda v, own: classifiers[v].reduction(views[v][rows[own]]),
+        )
+        calibration = Calibration.learn(evidence, shares, known, vouch, curved)
         judge = cls(classifiers, calibration, Likeness.learn(distances, shares, known))
         others = np.setdiff1d(np.arange(len(labels)), rows)
         parts = [judge._judgement(measures), *judge._blocks(views, others)]
