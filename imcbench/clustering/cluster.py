@@ -1,6 +1,7 @@
 """Clusters data that has no labels, and tests how far the clusters can be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -11,22 +12,22 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import Progress
 
-from imcbench.clustering.evidence import counting, trust
-from imcbench.clustering.evidence.consensus import consensus
+from imcbench.clustering.evidence import trust
 from imcbench.clustering.evidence.contributions import contributions
 from imcbench.clustering.evidence.gaps import gap_correlations
-from imcbench.clustering.fitting import Fitter, by_size, choose_methods
+from imcbench.clustering.fitting import Fitter, choose_methods
 from imcbench.clustering.inputs import Inputs
 from imcbench.clustering.placing.model import learn_model
 from imcbench.clustering.placing.reduction import points_of
 from imcbench.clustering.preparing.batches import batch_column
 from imcbench.clustering.preparing.prepared import Prepared
 from imcbench.clustering.result import Clustering
-from imcbench.data.views import Array, Views, presence
-from imcbench.errors import InputError, NotApplicable, unknown
+from imcbench.clustering.search import search
+from imcbench.clustering.side_by_side import Run, Task, side_by_side
+from imcbench.data.views import presence
+from imcbench.errors import InputError, unknown
 from imcbench.loading.readers.ids import spread
 from imcbench.loading.source import Source
-from imcbench.methods.finding import counts_clusters
 from imcbench.plugin.records import Params
 
 AUTO = "auto"
@@ -59,8 +60,8 @@ def cluster(
         method: a name, `module:Class` or `file.py:Class`; by default the one that says it is.
             Several give their consensus, and the first of them counts the clusters.
         params: the method's parameters; for several methods, a dict of them by name.
-        subsamples: how many to cluster afresh, or 0 to leave stability and separation untested.
-            With the shuffled copies, each method runs twice that often.
+        subsamples: how many to cluster afresh, or 0 to leave stability, separation and subgroups
+            untested. Each method runs about twice that often, on all cores.
         covariates: a table that is joined on the IDs, tested against the clusters, and never
             clustered.
         survival: the names of the covariates with the time and the event.
@@ -94,10 +95,8 @@ def cluster(
         _check_whole("Unless it is auto, the number of clusters", n_clusters, 2, most)
     for fitter in fitters:
         fitter.check(data)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        count = None if n_clusters == AUTO else int(n_clusters)
-        result = _cluster(fitters, source, prepared, count, seed, subsamples, progress)
+    count = None if n_clusters == AUTO else int(n_clusters)
+    result = _cluster(fitters, source, prepared, count, seed, subsamples)
     return _with_unplaced(result, prepared) if prepared.wild.unplaced.any() else result
 
 
@@ -117,47 +116,28 @@ def _cluster(
     count: int | None,
     seed: int,
     subsamples: int,
-    progress: Progress,
 ) -> Clustering:
-    data, first, rng = prepared.placeable, fitters[0], np.random.default_rng(seed)
-    task = progress.add_task("Clustering", total=None)
-    chosen_by, scores = "" if count else first.method.name, {}
-    if count is None and not counts_clusters(first.cls):
-        scores = counting.silhouettes(lambda v, k: _fit(first, v, k, seed)[1], data.views, rng)
-        chosen_by, count = "the best silhouette", max(scores, key=scores.__getitem__)
-    estimator, own = _fit(first, data.views, count, seed)
-    count = count or len(np.unique(own))
-    by_method = {first.method.name: by_size(own)}
-    for fitter in fitters[1:]:
-        by_method[fitter.method.name] = by_size(_fit(fitter, data.views, count, seed)[1])
-    labels = consensus(by_method)
-
-    def refit(views: Views, seed: int) -> Array:
-        progress.advance(task)
-        return consensus({f.method.name: f.fit(views, count, seed)[1] for f in fitters})
-
-    progress.update(task, description="Testing the clusters", total=trust.n_fits(subsamples) + 1)
-    points = points_of(data.views)
-    stability = trust.stability(refit, data.views, points, labels, subsamples, rng)
-    if chosen_by and stability.like_noise and not stability.too_small:
-        labels = np.zeros_like(labels)
-
+    data = prepared.placeable
+    with _showing_progress() as run:
+        found, scores, stability, tree = search(fitters, data.views, count, seed, subsamples, run)
+    estimator, labels = found.estimator, found.labels
     model, held_out = learn_model(data, inputs.options, labels)
     estimator.renumber(labels, model.reader)
     weights = getattr(estimator, "view_weights_", None)
     return Clustering(
         data=data,
-        method=first.method,
+        method=fitters[0].method,
         estimator=estimator,
-        n_asked=count,
-        chosen_by=chosen_by,
+        n_asked=found.count,
+        chosen_by=found.chosen_by,
         labels=labels,
-        labels_by_method=by_method,
+        labels_by_method=found.by_method,
         stability=stability,
         probabilities=held_out.probabilities,
         gap_correlation=gap_correlations(data.views, labels),
         covariates=inputs.covariates,
-        _count_evidence=scores or dict(getattr(estimator, "n_clusters_evidence_", {})),
+        _count_evidence=scores,
+        _tree=tree,
         _contributions=contributions(
             data.view_names, presence(data.views), held_out.evidence.swapaxes(0, 1), labels, weights
         ),
@@ -185,11 +165,24 @@ def _with_unplaced(result: Clustering, prepared: Prepared) -> Clustering:
     )
 
 
-def _fit(fitter: Fitter, views: Views, count: int | None, seed: int) -> tuple[Any, Array]:
-    try:
-        return fitter.fit(views, count, seed)
-    except NotApplicable as error:
-        raise fitter.refusal(error) from error
+@contextmanager
+def _showing_progress() -> Iterator[Run]:
+    """What runs tasks side by side, under a progress bar if there is a terminal."""
+    console = Console(stderr=True)
+    hidden = not console.is_terminal
+    # No thread redraws the bar, since a process that forks should have none.
+    with Progress(console=console, transient=True, disable=hidden, auto_refresh=False) as progress:
+        bar = progress.add_task("Clustering", total=None)
+
+        def run(tasks: Sequence[Task]) -> list[Any]:
+            progress.reset(bar, description="Testing the clusters", total=len(tasks))
+            results = []
+            for result in side_by_side(tasks):
+                results.append(result)
+                progress.update(bar, advance=1, refresh=True)
+            return results
+
+        yield run
 
 
 def _check_whole(subject: str, value: Any, low: int, high: int) -> None:

@@ -13,6 +13,7 @@ from imcbench.clustering.evidence import consensus, contributions, gaps, totals
 from imcbench.clustering.evidence.counting import count_table
 from imcbench.clustering.evidence.markers import confirmed, markers, strongest
 from imcbench.clustering.evidence.splits import splits
+from imcbench.clustering.evidence.tree import Tree
 from imcbench.clustering.evidence.trust import Stability
 from imcbench.clustering.placing.model import Model, choices
 from imcbench.clustering.preparing.batches import Batches
@@ -60,6 +61,7 @@ class Findings:
     covariates: Covariates | None
     model: Model
     preparation: list[str]
+    _tree: Tree
     _wild: WildSamples
     _batches: Batches | None
     _count_evidence: dict[int, float]
@@ -136,9 +138,25 @@ class Findings:
     def counts(self) -> pd.DataFrame:
         """A row per number of `clusters`: its `evidence`, and if it is `chosen` or `runner_up`.
 
-        The evidence is the score of `chosen_by`. A number that the caller gave has none.
+        The evidence is the score of `chosen_by`. A number that the caller gave has none. A
+        `near_tie` scores within 5 % of the best.
         """
         return count_table(self._count_evidence, 1 if self.n_clusters == 1 else self.n_asked)
+
+    def tree(self) -> pd.DataFrame:
+        """A row per `group`, with its `parent`, `depth` and `samples`, before the groups within it.
+
+        Its `kind` is the `cohort`, a `cluster`, a `family` of clusters that merge at a smaller
+        number, or a cluster's `subgroup`. `near_tie` is the number of clusters that gives the
+        group. Subgroups have the `separation` between them, and may be `confirmed` by it.
+        """
+        return self._tree.table(self.labels[~self._wild.unplaced])
+
+    def subgroups(self) -> pd.DataFrame:
+        """A row per sample that has a cluster: its `id`, and its smallest `group` in the `tree`."""
+        placed = ~self._wild.unplaced
+        groups = self._tree.leaves(self.labels[placed])
+        return pd.DataFrame({"id": np.array(self.ids, object)[placed], "group": groups})
 
     def contributions(self) -> pd.DataFrame:
         """A row per `view`: its `samples`, and the `weight` that the method gave it, if any.

@@ -12,6 +12,7 @@ from imcbench.data.views import Array, Views
 
 MAX_CLUSTERS = 12
 _MAX_SAMPLES = 2000
+_NEAR_TIE = 0.05  # of the best evidence
 
 
 def silhouettes(
@@ -32,10 +33,19 @@ def silhouettes(
     return {count: float(silhouette(count)) for count in range(2, most + 1)}
 
 
+def near_ties(evidence: dict[int, float], chosen: int) -> list[int]:
+    """The other counts that score about as well as any, the best first."""
+    best = max(evidence.values(), default=0)
+    enough = best - _NEAR_TIE * abs(best)
+    ties = [count for count, score in evidence.items() if count != chosen and score >= enough]
+    return sorted(ties, key=evidence.__getitem__, reverse=True)
+
+
 def count_table(evidence: dict[int, float], chosen: int) -> pd.DataFrame:
     """A row per count. One that has no score, such as 1, is there only if it was chosen."""
     counts = pd.Series(sorted({*evidence, chosen}))
     others = [count for count in evidence if count != chosen]
     runner_up = max(others, key=evidence.__getitem__, default=None)
     table = pd.DataFrame({"clusters": counts, "evidence": counts.map(evidence).astype(float)})
-    return table.assign(chosen=counts == chosen, runner_up=counts == runner_up)
+    ties = counts.isin(near_ties(evidence, chosen)) & (chosen > 1)
+    return table.assign(chosen=counts == chosen, runner_up=counts == runner_up, near_tie=ties)

@@ -1,8 +1,8 @@
 """Clusters subsamples and shuffled copies afresh, to see how far the clusters can be trusted."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -12,18 +12,20 @@ from imcbench.clustering.evidence.separation import deepest, separation, steady_
 from imcbench.clustering.evidence.shuffling import shuffled_copy
 from imcbench.clustering.placing.discriminant import Discriminant
 from imcbench.clustering.placing.reduction import Points, points_of
+from imcbench.clustering.side_by_side import Run
 from imcbench.data.views import Array, Views
 from imcbench.errors import NotApplicable
 
-# Clusters the views with a seed, and returns their labels.
-Fit = Callable[[Views, int], Array]
+# Puts the views in so many clusters with a seed, and returns their labels.
+Fit = Callable[[Views, int, int], Array]
 
 PARTS = 5  # a subsample leaves out one part
 # Large data is tested on so many samples at a time, or more if it has many clusters.
 _SUBSAMPLE_SIZE, _COPY_SIZE, _PER_CLUSTER = 1500, 500, 30
+_TWICE = 2  # so many copies are clustered twice, for their stability, which decides nothing
 _MIN_LEAD = 1.5  # of the separation over that of the copies, in standard errors
-_MIN_DEPTH = 1.5  # of a valley, in standard errors
-MIN_TO_REJECT = 80  # with fewer samples, the valley between real groups too often goes unseen
+MIN_DEPTH = 1.5  # of a valley, in standard errors
+_MIN_TO_REJECT = 80  # with fewer samples, the valley between real groups too often goes unseen
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,7 @@ class Stability:
         per_sample: the share of its subsamples in which each sample kept its cluster.
         shuffled: `overall` for shuffled copies, which keep each view's covariance and gaps.
         separation: the depth of the deepest valley between the clusters, in standard errors.
-        shuffled_separation: `separation` for the same copies.
+        shuffled_separation: `separation` for those copies and a few more.
         valleys: the depth between each pair of clusters, on which the markers' p-values rest.
     """
 
@@ -53,12 +55,12 @@ class Stability:
         Stability itself cannot tell, since the two halves of any long cloud are stable.
         """
         copies = self.shuffled_separation
-        return bool(copies and self.separation < np.mean(copies) + _MIN_LEAD)
+        return bool(copies) and not leads(self.separation, copies)
 
     @property
     def confirmed(self) -> bool:
         """Whether a clear valley lies between the clusters, and a deeper one than in noise."""
-        return self.separation >= _MIN_DEPTH and not self.like_noise
+        return self.separation >= MIN_DEPTH and not self.like_noise
 
     @property
     def doubts(self) -> list[str]:
@@ -73,7 +75,7 @@ class Stability:
                 "The clusters are no better separated than those of noise or of one gradient "
                 f"({self.describe_separation()})."
             ]
-        if self.separation < _MIN_DEPTH:
+        if self.separation < MIN_DEPTH:
             return [
                 "The clusters may be slices of a continuum: no clear valley lies between them "
                 f"({self.describe_separation()})."
@@ -83,7 +85,7 @@ class Stability:
     @property
     def too_small(self) -> bool:
         """Whether the clusters are not confirmed, but the test had too few samples to do so."""
-        return bool(self.shuffled) and not self.confirmed and self.n_samples < MIN_TO_REJECT
+        return bool(self.shuffled) and not self.confirmed and self.n_samples < _MIN_TO_REJECT
 
     @property
     def n_samples(self) -> int:
@@ -102,46 +104,46 @@ class Stability:
 
 
 def stability(
-    fit: Fit, views: Views, points: Points, labels: Array, subsamples: int, rng: np.random.Generator
+    fit: Fit,
+    run: Run,
+    views: Views,
+    points: Points,
+    labels: Array,
+    count: int,
+    subsamples: int,
+    rng: np.random.Generator,
 ) -> Stability:
+    """Tests `labels`, for which the method was asked for `count` clusters."""
     depths = steady_valleys(points, labels)
     if not subsamples:
         return Stability(np.nan, np.full(len(labels), np.nan), [], np.nan, [], depths)
-    overall, per_sample = _agreement(fit, views, points, labels, subsamples, rng)
-    size = max(_COPY_SIZE, _PER_CLUSTER * (labels.max() + 1))
-    copies = [_test_copy(fit, views, size, rng) for _ in range(_n_copies(subsamples))]
-    shuffled, separations = map(list, zip(*copies, strict=True))
-    return Stability(overall, per_sample, shuffled, deepest(depths), separations, depths)
+    drawn = list(_subsamples(len(labels), subsamples, rng))
+    refit = partial(_on_subsample, fit, views, points, labels, count)
+    tasks = [partial(refit, rows, *rng.spawn(1)) for rows in drawn]
+    copies = range(max(2, subsamples // 2))
+    results = run(
+        [*tasks, *(partial(on_copy, fit, views, count, n < _TWICE, *rng.spawn(1)) for n in copies)]
+    )
+    scores, kept = zip(*results[:subsamples], strict=True)
+    shuffled, separations = map(list, zip(*results[subsamples:], strict=True))
+    rows = np.concatenate(drawn)
+    per_sample = np.bincount(rows, np.concatenate(kept)) / np.bincount(rows)
+    overall = float(np.mean(scores))
+    return Stability(overall, per_sample, shuffled[:_TWICE], deepest(depths), separations, depths)
 
 
-def n_fits(subsamples: int) -> int:
-    """How many times `stability` calls `fit`."""
-    return subsamples and subsamples + 2 * _n_copies(subsamples)
+def leads(depth: float, copies: Sequence[float]) -> bool:
+    """Whether a separation is clearly above those of shuffled copies."""
+    return bool(depth >= np.mean(copies) + _MIN_LEAD)
 
 
 def smallest_subsample(n_samples: int) -> int:
     return n_samples * (PARTS - 1) // PARTS
 
 
-def _agreement(
-    fit: Fit, views: Views, points: Points, labels: Array, subsamples: int, rng: np.random.Generator
-) -> tuple[float, Array]:
-    """The stability overall and per sample. A subsample that cannot be clustered scores 0.
-
-    Of a large subsample only a part is clustered, and the rest is placed as new samples are.
-    """
-    size = max(_SUBSAMPLE_SIZE, _PER_CLUSTER * (labels.max() + 1))
-    total, kept, drawn = 0.0, np.zeros(len(labels)), np.zeros(len(labels))
-    for rows in _subsamples(len(labels), subsamples, rng):
-        drawn[rows] += 1
-        part = np.sort(rng.permutation(rows)[:size])
-        with suppress(NotApplicable):
-            found = fit([view[part] for view in views], _seed(rng))
-            total += adjusted_rand_score(labels[part], found)
-            if len(part) < len(rows):
-                found = extended(found, points, part)[rows]
-            kept[rows] += _matched(found, labels[rows]) == labels[rows]
-    return total / subsamples, kept / drawn
+def part_of(rows: Array, count: int, rng: np.random.Generator) -> Array:
+    """The rows, or of many a random part that is large enough to find so many clusters in."""
+    return np.sort(rng.permutation(rows)[: max(_SUBSAMPLE_SIZE, _PER_CLUSTER * count)])
 
 
 def extended(found: Array, points: Points, part: Array) -> Array:
@@ -152,21 +154,44 @@ def extended(found: Array, points: Points, part: Array) -> Array:
     return labels
 
 
-def _test_copy(fit: Fit, views: Views, size: int, rng: np.random.Generator) -> tuple[float, float]:
-    """The stability and the separation of a shuffled copy's clusters."""
-    rows = rng.permutation(len(views[0]))[:size]
-    copy = shuffled_copy([view[rows] for view in views], rng)
-    [part] = _subsamples(len(rows), 1, rng)
+def on_copy(
+    fit: Fit, views: Views, count: int, twice: bool, rng: np.random.Generator
+) -> tuple[float, float]:
+    """A shuffled copy's stability, if it is clustered `twice`, and its separation."""
+    rows = rng.permutation(len(views[0]))[: max(_COPY_SIZE, _PER_CLUSTER * count)]
+    copy, agreement = shuffled_copy([view[rows] for view in views], rng), np.nan
     try:
-        labels = fit(copy, _seed(rng))
-        again = fit([view[part] for view in copy], _seed(rng))
+        labels = fit(copy, count, seed_from(rng))
+        for part in _subsamples(len(rows), int(twice), rng):
+            again = fit([view[part] for view in copy], count, seed_from(rng))
+            agreement = adjusted_rand_score(labels[part], again)
     except NotApplicable:
         return 0.0, 0.0
-    return adjusted_rand_score(labels[part], again), separation(points_of(copy), labels)
+    return agreement, separation(points_of(copy), labels)
 
 
-def _n_copies(subsamples: int) -> int:
-    return max(2, subsamples // 2)
+def _on_subsample(
+    fit: Fit,
+    views: Views,
+    points: Points,
+    labels: Array,
+    count: int,
+    rows: Array,
+    rng: np.random.Generator,
+) -> tuple[float, Array]:
+    """The ARI with the labels, and whether each row kept its cluster. A refusal scores 0.
+
+    Of a large subsample only a part is clustered, and the rest is placed as new samples are.
+    """
+    part = part_of(rows, count, rng)
+    try:
+        found = fit([view[part] for view in views], count, seed_from(rng))
+    except NotApplicable:
+        return 0.0, np.zeros(len(rows), bool)
+    score = adjusted_rand_score(labels[part], found)
+    if len(part) < len(rows):
+        found = extended(found, points, part)[rows]
+    return score, _matched(found, labels[rows]) == labels[rows]
 
 
 def _subsamples(n_samples: int, count: int, rng: np.random.Generator) -> Iterator[Array]:
@@ -184,5 +209,5 @@ def _matched(found: Array, reference: Array) -> Array:
     return linear_sum_assignment(overlap, maximize=True)[1][found]
 
 
-def _seed(rng: np.random.Generator) -> int:
+def seed_from(rng: np.random.Generator) -> int:
     return int(rng.integers(2**31))

@@ -16,7 +16,8 @@ _LISTED_COUNTS, _LISTED_COVARIATES, _LISTED_SAMPLES = 8, 10, 30
 def summary(result: Findings) -> str:
     parts = ["\n".join(result.preparation), _wild(result), headline(result), _counts(result)]
     if result.n_clusters > 1:
-        parts += [_views(result), _methods(result), *_clusters(result), *_covariates(result)]
+        parts += [_tree(result), _views(result), _methods(result)]
+        parts += [*_clusters(result), *_covariates(result)]
     return "\n\n".join(filter(None, parts))
 
 
@@ -57,10 +58,27 @@ def _counts(result: Findings) -> str:
     listed = counts.sort_values(["chosen", "evidence"], ascending=False).head(_LISTED_COUNTS)
     listed = listed.sort_values("clusters")
     marks = listed.chosen.map({True: "chosen", False: ""}).mask(listed.runner_up, "runner-up")
+    marks = marks.mask(listed.near_tie, marks.where(marks == "", marks + ", ") + "near tie")
     title = "Evidence for each number of clusters"
     if len(listed) < len(counts):
         title += f" (the best {len(listed)} of {len(counts)})"
     return _table(title, listed[["clusters", "evidence"]].assign(**{"": marks}), left=0)
+
+
+def _tree(result: Findings) -> str:
+    tree = result.tree()
+    if tree.depth.max() < 2:
+        return ""
+    lines = ["The clusters as a tree:"]
+    for row in tree[1:].to_dict("records"):
+        line = f"{'  ' * row['depth']}{row['kind']} {row['group']}: {row['samples']:,} samples"
+        if pd.notna(row["near_tie"]):
+            line += f", in the near tie of {row['near_tie']} clusters"
+        if row["kind"] == "subgroup":
+            verdict = "confirmed" if row["confirmed"] else "not confirmed"
+            line += f"; {verdict} (separation {row['separation']:.1f})"
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def _views(result: Findings) -> str:
