@@ -321,6 +321,12 @@ def test_predictions_that_are_not_stored_are_fitted_again(submit):
     assert made.read_bytes() == (ENTRY / "predictions.npz").read_bytes()
 
 
+def test_of_two_rows_of_one_name_the_planned_one_is_submitted(submit):
+    other = own(params='{"column": 3}', common_params='{"column": 3}')
+    edit("mine", lambda rows: [*rows, *other([row for row in rows if not row.borrowed])])
+    assert submit()[0] == 0
+
+
 def test_a_name_stays_its_first_submitters(submit, verify):
     assert "The name Mine is taken: A lab" in submit("--by=B lab")[1]
     shutil.move("league/entries", "kept")

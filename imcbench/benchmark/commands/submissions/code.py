@@ -11,7 +11,7 @@ from imcbench.benchmark.commands.against import place_of
 from imcbench.benchmark.commands.from_options import datasets_of, execution_of
 from imcbench.benchmark.commands.submissions.files import Refused, Submission
 from imcbench.benchmark.commands.submissions.leaderboard import Plan
-from imcbench.benchmark.commands.tuning import planned_trials
+from imcbench.benchmark.commands.tuning import planned_trials, winning_trial
 from imcbench.benchmark.engine.grid import Grid, MethodSetting
 from imcbench.benchmark.engine.session import open_session
 from imcbench.benchmark.results.schema import RunRecord
@@ -60,6 +60,22 @@ class Code:
         with tempfile.TemporaryDirectory() as empty:
             return planned_trials(self.spec, Path(empty))
 
+    def runs(self, plan: Plan, trials: Sequence[RunRecord]) -> list[RunRecord]:
+        """Those that the plan asks of it. The best of the trials gives its preset `tuned`."""
+        setting = json.loads(winning_trial(trials) or "{}") if trials else {}
+        datasets = [row.dataset for row in trials if row.status == "ok"]
+        method = replace(
+            self.method,
+            presets={**self.method.presets, "tuned": setting},
+            tuned_on=[*self.method.tuned_on, *datasets],
+        )
+        options, data = plan.options, datasets_of(plan.options)
+        by_dataset = {d.record.name: options.params_of(method.name, d.record.name) for d in data}
+        common = options.params_of(method.name)
+        asked = MethodSetting(method, options.preset, common, by_dataset, precision="float32")
+        with open_session(Grid([asked], data, []), execution_of(options), None) as session:
+            return session.records()
+
 
 def check_code(submission: Submission, code: Code, plan: Plan) -> None:
     """Of a submission whose rows are checked."""
@@ -74,20 +90,7 @@ def check_code(submission: Submission, code: Code, plan: Plan) -> None:
                 "and then the leaderboard again, with the same --out."
             )
         _compare(submission.trials, code.trials, "Tune it again, with no other flag")
-    if submission.trials:
-        presets = {**method.presets, "tuned": json.loads(submission.runs[0].common_params)}
-        datasets = [row.dataset for row in submission.trials if row.status == "ok"]
-        method = replace(method, presets=presets, tuned_on=[*method.tuned_on, *datasets])
-    _compare(submission.runs, _planned_runs(method, plan), "Run it again, without --param")
-
-
-def _planned_runs(method: Method, plan: Plan) -> list[RunRecord]:
-    options, datasets = plan.options, datasets_of(plan.options)
-    by_dataset = {d.record.name: options.params_of(method.name, d.record.name) for d in datasets}
-    common = options.params_of(method.name)
-    setting = MethodSetting(method, options.preset, common, by_dataset, precision="float32")
-    with open_session(Grid([setting], datasets, []), execution_of(options), None) as session:
-        return session.records()
+    _compare(submission.runs, code.runs(plan, submission.trials), "Run it again, without --param")
 
 
 def _compare(rows: Sequence[RunRecord], planned: Sequence[RunRecord], remedy: str) -> None:

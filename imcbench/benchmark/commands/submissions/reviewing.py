@@ -57,6 +57,8 @@ def review(submission: Submission, code: Code, board: Leaderboard, asked: Scruti
     submission = checked_rows(submission, board)
     runs, trials, plan = submission.runs, submission.trials, board.plan(submission.preset)
     _passed(f"all {len(runs)} runs of {board.name}, on its data and masks, and each skip")
+    if count := sum(bool(row.loses) for row in runs):
+        print(f"    {count} skips lose their games, since the number of views does not excuse them")
     if submission.predictions is not None:
         _passed(f"the scores of {len(submission.predictions)} runs are those of their predictions")
     check_code(submission, code, plan)

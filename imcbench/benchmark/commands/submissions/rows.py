@@ -28,7 +28,7 @@ from imcbench.benchmark.results.schema import Outcome, RunRecord, parse_metrics
 from imcbench.methods.fitting import numbered
 
 # What the method's code decides, and `code` checks. `tuned` and `filled` are the marks.
-_OF_CODE = ["params", "common_params", "precision", "source_hash", "text_hash", "tuned", "filled"]
+_OF_CODE = ["params", "common_params", "precision", "source_hash", "tuned", "filled"]
 # What only the submitter's machine can tell. None of it earns a place.
 _MEASURED = ["seconds", "cpu_seconds", "peak_memory_mb", "timeout"]
 _DESCRIBED = ["timeout_kind", "device", "processor", "versions"]

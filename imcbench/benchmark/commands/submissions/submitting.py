@@ -1,13 +1,13 @@
 """`imcbench submit`: gathers one method's runs and predictions, checks them, and writes them."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from imcbench.benchmark.commands.against import place_of
-from imcbench.benchmark.commands.replaying import Replayer
+from imcbench.benchmark.commands.replaying import Replayer, grouped
 from imcbench.benchmark.commands.submissions import files
 from imcbench.benchmark.commands.submissions.code import Code, check_code
 from imcbench.benchmark.commands.submissions.files import Refused, Submission, run_name
@@ -17,6 +17,7 @@ from imcbench.benchmark.commands.submissions.rows import checked_rows
 from imcbench.benchmark.commands.tuning import TRIALS
 from imcbench.benchmark.engine.store import Store
 from imcbench.benchmark.results import runs_file
+from imcbench.benchmark.results.merging import differences
 from imcbench.benchmark.results.schema import RunRecord
 from imcbench.data.views import Array
 from imcbench.errors import InputError
@@ -71,15 +72,15 @@ def submit(asked: Request) -> list[Path]:
 
 
 def _gathered(asked: Request, own: list[RunRecord], code: Code, board: Leaderboard) -> Submission:
-    """The latest row for each place of the leaderboard and of the trials, and their labels."""
+    """A row for each place of the leaderboard and of the trials, and their labels."""
     method = code.method
     own = [row for row in own if row.method == method.name and row.data_hash]
     presets = {row.preset for row in board.own}
     if len(presets) > 1:
         presets &= {row.preset for row in own}
     plan = board.plan(preset := asked.preset or _only(presets, "preset"))
-    planned = {row.name for row in code.trials} if preset == "tuned" else set()
-    trials = (row for row in runs_file.read(asked.folder / TRIALS) if row.name in planned)
+    planned = code.trials if preset == "tuned" else []
+    trials = _nearest(runs_file.read(asked.folder / TRIALS), planned, method)
     submission = Submission(
         method=method.name,
         preset=preset,
@@ -87,30 +88,29 @@ def _gathered(asked: Request, own: list[RunRecord], code: Code, board: Leaderboa
         source=asked.source,
         min_views=method.min_views,
         max_views=method.max_views,
-        runs=_latest((row for row in own if place_of(row) in plan.cases), method),
-        trials=_latest(trials, method),
+        runs=_nearest(own, code.runs(plan, trials), method),
+        trials=trials,
     )
-    labels = _stored(submission.runs, asked.folder) | _stored(
-        submission.trials, asked.folder / TRIALS
-    )
-    for rows in submission.runs, submission.trials:
+    labels = _stored(submission.runs, asked.folder) | _stored(trials, asked.folder / TRIALS)
+    for rows in submission.runs, trials:
         if lost := [row for row in rows if row.status == "ok" and run_name(row) not in labels]:
             check_code(checked_rows(submission, board), code, plan)  # before any fit
             labels |= _fitted(lost, replayer_for(code, board.trials if lost[0].trial else plan, {}))
     return replace(submission, predictions=labels)
 
 
-def _latest(rows: Iterable[RunRecord], method: Method) -> list[RunRecord]:
-    """A skip for the memory or time that the method's record expects loses its games."""
-
-    def is_declined(row: RunRecord) -> bool:
-        could_run = row.mask_hash and not wrong_view_count(method, row.n_views or 0)
-        return bool(row.status == "skipped" and could_run and (method.memory or method.hopeless))
-
-    latest = {row.name: row for row in rows}.values()
-    if count := sum(is_declined(row) and not row.loses and not row.trial for row in latest):
-        print(f"{count} skips lose their games: in a submission, only its views excuse a method.")
-    return [replace(row, loses=True) if is_declined(row) else row for row in latest]
+def _nearest(
+    rows: Sequence[RunRecord], planned: Sequence[RunRecord], method: Method
+) -> list[RunRecord]:
+    """Of the rows of each planned run's name, the latest that is most like it."""
+    by_name, found = grouped(reversed(rows), lambda row: row.name), []
+    for wanted in (wanted for wanted in planned if wanted.name in by_name):
+        row = min(by_name[wanted.name], key=lambda row: len(differences(row, wanted)))
+        # A skip for the memory or time that the method's record expects.
+        could_run = wanted.mask_hash and not wrong_view_count(method, wanted.n_views or 0)
+        is_declined = row.status == "skipped" and could_run and (method.memory or method.hopeless)
+        found.append(replace(row, loses=True) if is_declined else row)
+    return found
 
 
 def _stored(rows: Sequence[RunRecord], folder: Path) -> dict[str, Array]:
