@@ -22,7 +22,7 @@ def clone(tmp_path, monkeypatch):
 
 def test_it_is_verified(capsys):
     assert main(["verify", ENTRY, "--methods=mine.py:Thirds", "--jobs=1"]) == 0
-    assert "2 runs were fitted again, and agree exactly" in capsys.readouterr().out
+    assert "2 runs were fitted again, and none differed" in capsys.readouterr().out
 
 
 def test_submitting_it_again_adds_the_predictions_and_then_it_joins():

@@ -142,7 +142,7 @@ def test_a_submission_joins_the_ranking_under_its_submitters_name(verify):
     ]
     assert [("| Mine " in line) for line in ranking if "A lab" in line and "†" in line] == [True]
     status, said = verify()
-    assert status == 0 and "2 runs were fitted again, and agree exactly" in said
+    assert status == 0 and "2 runs were fitted again, and none differed" in said
     assert "trials, 4 runs were fitted again" in said
 
 

@@ -85,8 +85,8 @@ def replayer_for(code: Code, plan: Plan, flags: Params) -> Replayer:
 
 def _told(pairs: list[Pair]) -> str:
     differing = sum(pair.differs for pair in pairs)
-    told = f"{len(pairs)} runs were fitted again, and "
-    told += f"{differing} differ as on other hardware" if differing else "agree exactly"
+    told = f"{len(pairs)} {'run was' if len(pairs) == 1 else 'runs were'} fitted again, and "
+    told += f"{differing} differed as on other hardware" if differing else "none differed"
     timed = [(p.again.cpu_seconds or 0, p.run.cpu_seconds or 0) for p in pairs if p.has_scores]
     here, recorded = sum(t[0] for t in timed), sum(t[1] for t in timed)
     return f"{told} ({here:.3g} CPU seconds here, {recorded:.3g} recorded)"
