@@ -64,8 +64,12 @@ if __name__ == "__main__":
         for kind in "noise", "gradients", "clusters":
             results = {seed: judge(kind, seed) for seed in range(first, first + INPUTS)}
             wrong = [seed for seed, result in results.items() if errs(kind, result)]
-            single = sum(result.n_clusters == 1 for result in results.values())
+            asked = [result for result in results.values() if result.chosen_by]
+            single = sum(result.n_clusters == 1 for result in asked)
+            small = sum(result.too_small for result in asked)
+            split = sum(result.tree().confirmed.any() for result in results.values())
             print(f"{kind}: {len(wrong)} of {INPUTS} wrong (at most {MAX_ERRORS}) {wrong}")
-            print(f"  auto answered one group for {single} of {INPUTS // 2}", flush=True)
+            print(f"  of {len(asked)} under auto, {single} are one group and {small} too small")
+            print(f"  {split} have confirmed subgroups", flush=True)
             missed |= len(wrong) > MAX_ERRORS
     sys.exit(missed)

@@ -12,6 +12,7 @@ from imcbench.data.views import Array
 _MIN_FEATURES = 20  # the total of a few measurements is no library size
 _MIN_EFFECT = 0.65
 _MIN_RATIO = 1.5  # of the highest cluster's median total to the lowest one's
+_MIN_RATIO_LEFT = 3  # the same after normalising, which leaves only a trace of depth
 _MAX_P = 0.01
 _NORMALISING = {"counts", "intensities", "cpm", "clr", "tfidf"}
 
@@ -24,7 +25,8 @@ def doubts(data: MultiViewData, labels: Array) -> list[str]:
         known = ~np.isnan(totals)
         totals, clusters = totals[known], labels[known]
         medians = pd.Series(totals).groupby(clusters).median()
-        if len(medians) < 2 or totals.min() < 0 or medians.max() <= _MIN_RATIO * medians.min():
+        ratio = _MIN_RATIO_LEFT if _is_normalised(data, name) else _MIN_RATIO
+        if len(medians) < 2 or totals.min() < 0 or medians.max() <= ratio * medians.min():
             continue
         _, effect, p = of_numbers(totals, clusters)
         if effect >= _MIN_EFFECT and p < _MAX_P:
@@ -37,8 +39,12 @@ def doubts(data: MultiViewData, labels: Array) -> list[str]:
     return found
 
 
+def _is_normalised(data: MultiViewData, view: str) -> bool:
+    return not _NORMALISING.isdisjoint(data.transforms.get(view, {}).get("steps", ()))
+
+
 def _remedy(data: MultiViewData, view: str) -> str:
-    if _NORMALISING.intersection(data.transforms.get(view, {}).get("steps", ())):
+    if _is_normalised(data, view):
         return "the transform has not removed it: leave out the samples with the lowest totals"
     return f"give --transform {shlex.quote(f'{view}=counts')}"
 
