@@ -81,4 +81,5 @@ def fit_times():
 
     sources = [("quick", "fast", "noisy-digits"), ("paper", "paper", "landuse-21")]
     rows = [[f"`{m.name}`", *(seconds(m.name, *each) for each in sources)] for m in ALL_RECORDS]
+    rows = [row for row in rows if any(row[1:])]
     return table(["Method", "`fast` on `noisy-digits`", "`paper` on `landuse-21`"], rows, 1)

@@ -13,7 +13,7 @@ from generator.common import (
 )
 from imcbench.benchmark.results.display_names import describe_params
 from imcbench.methods.tunings import read_tunings
-from imcbench_plugins.methods.records import ALL_RECORDS
+from imcbench_plugins.methods.records import TUNED_RECORDS
 
 TUNING = ROOT / "leaderboards/tuning"
 
@@ -28,7 +28,7 @@ def tuned_settings():
         return [f"`{name}`", setting, str(tuning.trials), *(f"{100 * x:.1f}" for x in both.mean())]
 
     header = ["Method", "Winning setting", "Trials", "ACC under `fast`", "ACC of the winner"]
-    return table(header, [row(method.name) for method in ALL_RECORDS], 2)
+    return table(header, [row(method.name) for method in TUNED_RECORDS], 2)
 
 
 def near_chance():

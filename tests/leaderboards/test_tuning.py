@@ -16,7 +16,7 @@ from imcbench.benchmark.results import runs_file
 from imcbench.methods.finding import preset_params
 from imcbench.methods.tunings import Tuning, add_tunings, read_tunings
 from imcbench.plugin import registry
-from imcbench_plugins.methods.records import ALL_RECORDS
+from imcbench_plugins.methods.records import ALL_RECORDS, TUNED_RECORDS
 from imcbench_plugins.methods.records.caveats import HELD_BACK
 
 ROOT = Path(__file__).parents[2]
@@ -26,7 +26,7 @@ STEPS = runpy.run_path(str(ROOT / "benchmarks/step_budgets.py"))
 
 def test_each_committed_setting_wins_a_complete_set_of_trials():
     trials, tunings = runs_file.read(TUNING / "trials"), read_tunings(TUNING)
-    assert tunings.keys() == {method.name for method in ALL_RECORDS}
+    assert tunings.keys() == {method.name for method in TUNED_RECORDS}
     for method, tuning in tunings.items():
         own = [run for run in trials if run.base_method == method]
         assert len(own) == 10 * tuning.trials, method
@@ -35,15 +35,20 @@ def test_each_committed_setting_wins_a_complete_set_of_trials():
 
 def test_the_shipped_preset_is_each_winner_with_the_steps_that_the_rule_gives():
     budgeted = STEPS["budgeted_tunings"](TUNING)
-    for method in ALL_RECORDS:
+    for method in TUNED_RECORDS:
         expected = {**preset_params(method, "fast"), **budgeted[method.name].params}
         assert preset_params(method, "tuned") == expected, method.name
+
+
+def test_only_a_method_that_says_it_has_no_tuning_runs_as_under_fast():
+    for method in ALL_RECORDS:
+        assert method.presets.get("tuned") == (None if method in TUNED_RECORDS else {}), method.name
 
 
 def test_every_deep_method_had_more_steps_and_those_held_back_say_so():
     budgets = STEPS["budgets"](TUNING)
     assert set(budgets[[1, 4]].dropna().index) == set(STEPS["deep_methods"](TUNING))
-    marked = {method.name for method in ALL_RECORDS if HELD_BACK in method.caveats}
+    marked = {method.name for method in TUNED_RECORDS if HELD_BACK in method.caveats}
     assert marked == set(budgets.index[budgets["held_back"]])
 
 

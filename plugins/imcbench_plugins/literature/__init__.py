@@ -15,6 +15,9 @@ _SOURCES = {
     "completer": "Lin et al., COMPLETER, CVPR 2021, Table 1",
     "dcp": "Lin et al., DCP, TPAMI 2022, the table of rates in its repository",
     "rac-dmvc": "RAC-DMVC, AAAI 2026, as a baseline",
+    "rac-dmvc-own": "Dong et al., RAC-DMVC, AAAI 2026, Table 1; its code reports the best epoch",
+    "dcg": "Zhang et al., DCG, AAAI 2025, Table 1; its code reports the best epoch",
+    "dcg-rival": "DCG, AAAI 2025, Table 1, as a baseline",
 }
 _HERE = files(__name__)
 _ENTRIES = re.findall(r"^% (.+)\n(@(?:.+\n)+)", (_HERE / "references.bib").read_text("utf-8"), re.M)

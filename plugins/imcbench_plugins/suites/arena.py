@@ -2,14 +2,14 @@
 
 from imcbench import Suite
 from imcbench_plugins.datasets.records import held_out
-from imcbench_plugins.methods.records import RECORDS
+from imcbench_plugins.methods.records import RECORDS, TUNED_RECORDS
 from imcbench_plugins.suites.published import PUBLISHED
 
 ARENA = Suite(
     name="arena",
     summary="equally tuned methods on sixteen datasets that did not tune them",
     datasets=[record.name for record in held_out.RECORDS if record.name != "tcga-brca"],
-    methods=[record.name for record in RECORDS],
+    methods=[record.name for record in RECORDS if record in TUNED_RECORDS],
     rates=[0, 0.5, 0.8],
     preset="tuned",
     precision="float32",

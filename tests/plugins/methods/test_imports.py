@@ -12,7 +12,11 @@ PACKAGE = "imcbench_plugins.methods"
 TARGETS = {
     m.name: m.target for m in registry.records(Method).values() if m.target.startswith(PACKAGE)
 }
-BASE_CLASSES = {"dccae": {"dcca"}, "dcp": {"completer"}}
+BASE_CLASSES = {
+    "dccae": {"dcca"},
+    **{name: {"completer"} for name in ("dcp", "dcg")},
+    **{name: {"divide"} for name in ("rac-dmvc", "corregen")},
+}
 
 
 @pytest.fixture

@@ -36,7 +36,7 @@ def test_topics_are_found(method):
     assert accuracy(TOPICS, labels(method, hide(COUNTS, "view", 0.3))) > 0.9
 
 
-@pytest.mark.parametrize("method", REDUCERS)
+@pytest.mark.parametrize("method", [*REDUCERS, "dimvc", "dcg", "burg", "rac-dmvc", "corregen"])
 def test_the_published_algorithm_takes_counts_as_they_are(method):
     assert not imcbench.estimator(method, preset="paper", n_clusters=2).reduce_counts
 

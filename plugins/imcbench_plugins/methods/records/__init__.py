@@ -14,6 +14,7 @@ from imcbench_plugins.methods.records import (
     neural,
     omics,
 )
+from imcbench_plugins.methods.records.caveats import NOT_TUNED
 
 FAMILIES = {
     family.__name__.rpartition(".")[2]: family.RECORDS
@@ -26,5 +27,6 @@ ALL_RECORDS = [
     for family in FAMILIES.values()
     for record in family
 ]
+TUNED_RECORDS = [record for record in ALL_RECORDS if NOT_TUNED not in record.caveats]
 # `mofa` wraps an optional package, and is listed only where that is installed.
 RECORDS = [record for record in ALL_RECORDS if record.name != "mofa" or find_spec("mofapy2")]

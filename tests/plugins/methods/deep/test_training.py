@@ -64,7 +64,7 @@ def test_bfloat16_trains_on_nearly_the_same_loss(method):
 
 @pytest.mark.parametrize(
     "method",
-    ["divide", "proimp", "sure", "dsimvc", "cpspan", "icmvc", "dvimc", "freecsl", "ghicmc"],
+    sorted(set(NAMES) - {"completer", "dcp", "dcca", "dccae", "ae2nets"}),
 )
 def test_what_stands_in_a_missing_view_never_reaches_the_result(method, monkeypatch):
     clean, honest = fitted(method), scaling.scaled
@@ -79,7 +79,10 @@ def test_what_stands_in_a_missing_view_never_reaches_the_result(method, monkeypa
     assert_allclose(fitted(method).embedding_, clean.embedding_, atol=1e-6)
 
 
-@pytest.mark.parametrize("method", ["completer", "dcp", "divide", "proimp", "sure", "ghicmc"])
+@pytest.mark.parametrize(
+    "method",
+    ["completer", "dcp", "divide", "proimp", "sure", "ghicmc", "dcg", "rac-dmvc", "corregen"],
+)
 def test_after_a_short_run_batch_norm_has_forgotten_its_start(method, monkeypatch):
     honest, reset = fitted(method), torch.nn.BatchNorm1d.reset_running_stats
     unlimited = fitted(method, max_steps=None, epochs=2)

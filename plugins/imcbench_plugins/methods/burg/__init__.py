@@ -1,0 +1,1 @@
+"""BURG: incomplete multi-view clustering with distribution dual-consistency recovery guidance."""
