@@ -5,7 +5,7 @@
 Each invented cohort is clustered with the default method, and new samples are drawn from the same
 groups and from one more. A sample is right if its cluster is matched to its planted group. Cohorts
 whose clusters get a warning about their separation are counted apart, with no target.
-The constants of the model were chosen on seeds under 1000. Exits with 1 if a target is missed.
+The constants of the model were chosen on seeds under 2000. Exits with 1 if a target is missed.
 """
 
 import sys
@@ -67,7 +67,7 @@ def errors(table):
 
 
 if __name__ == "__main__":
-    first = int(sys.argv[1]) if sys.argv[1:] else 1000
+    first = int(sys.argv[1]) if sys.argv[1:] else 2000
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         table = pd.concat(map(placed, range(first, first + COHORTS)))
     worst = {}

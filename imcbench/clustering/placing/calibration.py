@@ -10,8 +10,8 @@ from scipy.special import log_softmax, softmax
 
 from imcbench.data.views import Array
 
-_MIN_GAIN = 2  # in log-likelihood over chance. A view that gains less gets no weight
-_MIN_WEIGHT, _MAX_CURVED_WEIGHT = 1e-4, 4
+_MIN_GAIN = 2  # in log-likelihood, that luck seldom gives
+_MIN_WEIGHT, _MAX_WEIGHT, _MAX_CURVED_WEIGHT = 1e-4, 1.5, 4
 _MAX_OVERLAP = 3
 _MIXTURE_STEPS = 30
 _MAX_LENGTH = 2  # of a sample's evidence, over that within which most samples lie
@@ -49,7 +49,7 @@ class Calibration:
         targets = [hard] if curved.any() else [hard, _softened(evidence, shares, vouch, hard)]
         weights, gains = np.zeros((2, len(evidence)))
         for view, rows in enumerate(vouch.T):
-            own, most = evidence[view, rows], _MAX_CURVED_WEIGHT if curved[view] else 1
+            own, most = evidence[view, rows], _MAX_CURVED_WEIGHT if curved[view] else _MAX_WEIGHT
             if found := gain(own, hard[rows]):
                 gains[view] = found
                 weights[view] = min(best_weight(own, target[rows], most) for target in targets)
@@ -61,18 +61,20 @@ class Calibration:
                 logits = cls(weights, gains, np.array(value), sizes)._logits(evidence, shares)
                 return -(target * log_softmax(logits, axis=1))[known].sum()
 
-            return _minimum(loss, 0, _MAX_OVERLAP)
+            best = _minimum(loss, 0, _MAX_OVERLAP)
+            return best if loss(0) - loss(best) > _MIN_GAIN else 0
 
-        return cls(weights, gains, np.array(max(map(overlap, targets))), sizes)
+        # Clear clusters have too few errors to fit the overlap by, but their scatter shows it.
+        least = _correlation(weights[:, None, None] * evidence, shares, gains, hard)
+        return cls(weights, gains, np.array(max(least, *map(overlap, targets))), sizes)
 
     def probabilities(self, evidence: Array, shares: Array) -> Array:
         """Samples × clusters."""
         return softmax(self._logits(evidence, shares), axis=1)
 
     def _logits(self, evidence: Array, shares: Array) -> Array:
-        gains = shares * self.gains
-        more_views = (gains.sum(axis=1) / gains.max(axis=1).clip(1e-12) - 1).clip(0)
-        total = np.tensordot(self.weights, evidence, 1) / (1 + self.overlap * more_views[:, None])
+        repeats = 1 + self.overlap * _more_views(shares, self.gains)
+        total = np.tensordot(self.weights, evidence, 1) / repeats[:, None]
         return total + np.log(self.sizes + 1e-9)
 
 
@@ -100,6 +102,23 @@ def gain(evidence: Array, targets: Array) -> float:
 
 def _minimum(loss: Callable[[float], float], low: float, high: float) -> float:
     return float(minimize_scalar(loss, bounds=(low, high), options={"xatol": 0.01}).x)
+
+
+def _more_views(shares: Array, gains: Array) -> Array:
+    """Per sample, how many views it has besides its best. A weaker one counts in part."""
+    own = shares * gains
+    return (own.sum(axis=1) / own.max(axis=1).clip(1e-12) - 1).clip(0)
+
+
+def _correlation(evidence: Array, shares: Array, gains: Array, members: Array) -> float:
+    """Of the views' evidence, within the clusters. `members` is samples × clusters."""
+    scatter = evidence - evidence.mean(axis=2, keepdims=True)
+    for own, share in zip(scatter, shares.T, strict=True):
+        means = members.T @ own / (share @ members).clip(1e-9)[:, None]
+        own -= share[:, None] * (members @ means)
+    squares = (scatter**2).sum(axis=(0, 2))
+    products = (scatter.sum(axis=0) ** 2).sum() - squares.sum()
+    return float(np.clip(products / max(_more_views(shares, gains) @ squares, 1e-9), 0, 1))
 
 
 def _softened(evidence: Array, shares: Array, vouch: Array, targets: Array) -> Array:
