@@ -36,8 +36,10 @@ class ViewClassifier:
 
     @classmethod
     def of(cls, reduction: Reduction, mixture: Mixture) -> Self:
-        spreads = (reduction.axes @ mixture.means.T) ** 2 @ mixture.portions + 1e-9
-        return cls(reduction, mixture, spreads / spreads.sum())
+        means = reduction.axes @ mixture.means.T
+        weights = reduction.axes @ mixture.whitening @ (mixture.means @ mixture.whitening).T
+        parts = np.abs(means * weights) @ mixture.portions + 1e-9  # of the squared distances
+        return cls(reduction, mixture, parts / parts.sum())
 
     @property
     def curved(self) -> bool:

@@ -16,8 +16,8 @@ _ODDS = 100_000  # against another sample's having one of the checksums
 class Exceptions:
     """A checksum of each such sample's values, with its cluster.
 
-    The checksums are short on purpose. Very many rows of values share each, so none can be found
-    from it by trying all that are possible.
+    The checksums are short on purpose. Of all the rows that could be tried, one in `_ODDS` matches,
+    so a match does not tell a sample's values.
 
     Attributes:
         checksums: sorted, and below `modulus`.

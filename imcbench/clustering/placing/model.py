@@ -36,7 +36,7 @@ class Model:
         judge: the classifiers on each view's principal components, and their calibration.
         scales: each view's usual values. Empty if the model is from before version 0.3.
         depths: the totals under which a sample has almost no reads.
-        exceptions: short checksums of the cohort's samples that `judge` would move.
+        exceptions: short checksums of the clustered samples that `judge` would move.
     """
 
     reader: Reader
