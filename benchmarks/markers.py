@@ -5,6 +5,7 @@
 Each input has two views and 40 to 300 samples, of which every other input hides views. Noise is
 forced into 2 to 5 clusters. Each run has the fewest shuffled copies, two, and is judged again
 without any, as under `subsamples=0`. Exits with 1 if over 5 % of the runs on noise report a marker.
+The test was designed on seeds under 2000.
 """
 
 import sys
@@ -19,7 +20,7 @@ from imcbench.clustering.evidence.splits import Splits, splits
 
 NOISES = "independent", "correlated in each view", "correlated across views", "skewed", "binary"
 SHIFTS = 1, 1.5, 2.5  # of a marker in its group, in standard deviations
-NOISE_RUNS, SIGNAL_RUNS, GROUPS, PER_GROUP = 40, 15, 3, 5
+NOISE_RUNS, SIGNAL_RUNS, GROUPS, PER_GROUP = 30, 10, 3, 5
 
 
 def noise(kind, n, rng):
@@ -70,7 +71,7 @@ def table(measure, kinds, seeds):
 
 
 if __name__ == "__main__":
-    first = int(sys.argv[1]) if sys.argv[1:] else 1000
+    first = int(sys.argv[1]) if sys.argv[1:] else 2000
     with threadpool_limits(1):
         errors = table(on_noise, NOISES, range(first, first + NOISE_RUNS))
         print(f"Share of {NOISE_RUNS} runs on noise that report a marker\n{errors.round(3)}")

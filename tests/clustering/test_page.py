@@ -15,6 +15,7 @@ from boards import program
 from imcbench.cli import main
 from imcbench.clustering.covariates.overlap import clustered_too
 from imcbench.clustering.covariates.reading import read_covariates
+from imcbench.clustering.evidence.tree import Split, Tree
 from imcbench.clustering.output.report import figures, page
 from imcbench.clustering.output.report.conclusions import conclusions
 from imcbench.clustering.output.request import Request
@@ -155,6 +156,18 @@ def test_equal_survival_and_no_events_are_said_in_words(result, no_figures, died
     assert expected in unescape(found["Conclusions"])
     assert [row[-1] for row in rows(found["Survival"])[:3]] == [median] * 3
     assert ("Cox" in found["Methods"]) == bool(died)
+
+
+def test_the_tree_shows_families_and_subgroups(result, no_figures):
+    tree = Tree({2: Split(np.arange(40) // 30, 3.0, True)}, [[0, 1]], 2)
+    found = sections(page.report_page(replace(result, _tree=tree), REQUEST))
+    assert "distinct subgroups in cluster 2" in found["Conclusions"]
+    nested = re.sub(r"</?li>|\n", "", found["How many groups"]).replace("<ul>", " (")
+    assert (
+        "All 120 samples (Clusters 0+1: 80 samples; one group in a division into 2 "
+        "(Cluster 0: 40 samplesCluster 1: 40 samples</ul>Cluster 2: 40 samples "
+        "(Subgroup 2a: 30 samples; distinctSubgroup 2b: 10 samples; distinct</ul></ul>"
+    ) in nested
 
 
 def test_one_group_has_no_markers_and_no_log_rank_test(result, bench, no_figures):

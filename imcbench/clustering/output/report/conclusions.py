@@ -7,12 +7,14 @@ import pandas as pd
 
 from imcbench.clustering.covariates.findings import Covariates
 from imcbench.clustering.covariates.hazards import ratio
+from imcbench.clustering.evidence.markers import strongest
 from imcbench.clustering.evidence.splits import LEVEL, splits
 from imcbench.clustering.findings import Findings
 from imcbench.clustering.output.report.wording import counted, listed, p_is, percent
 
 SURE = 0.8
 _MAX_CLUSTERS = 20  # that get a line of their own
+_MAX_RISKS = 2
 
 
 class Conclusion(NamedTuple):
@@ -47,11 +49,9 @@ def _one_group(result: Findings) -> Conclusion:
 
 def _groups(result: Findings) -> Conclusion:
     clusters = result.table()["cluster"]
-    sizes = [
-        f"cluster {c} has {counted(n, 'sample')}"
-        for c, n in clusters.value_counts().sort_index().items()
-    ]
-    detail = [f"They are called clusters: {listed(sizes, _MAX_CLUSTERS)}."]
+    sizes = listed((f"{n:,}" for n in clusters.value_counts().sort_index()), _MAX_CLUSTERS)
+    last = result.n_clusters - 1
+    detail = [f"They are clusters 0 {'and' if last == 1 else 'to'} {last}, with {sizes} samples."]
     if unplaced := clusters.isna().sum():
         detail.append(f"{counted(unplaced, 'sample')} could not be placed.")
     detail.append(
@@ -59,6 +59,11 @@ def _groups(result: Findings) -> Conclusion:
         if result.chosen_by
         else "The number of groups was asked for, not found in the data."
     )
+    if ties := result.counts().query("near_tie")["clusters"].tolist():
+        detail.append(f"A division into {listed(ties, last='or')} groups fits about as well.")
+    tree = result.tree()
+    if parents := tree.loc[tree["confirmed"].fillna(False), "parent"].unique().tolist():
+        detail.append(f"There are distinct subgroups in {listed(f'cluster {p}' for p in parents)}.")
     answer = f"The {len(clusters):,} samples were divided into {result.n_clusters} groups."
     return Conclusion(answer, " ".join(detail))
 
@@ -104,17 +109,18 @@ def _distinct(result: Findings) -> tuple[str, list[str]]:
 
 
 def _markers(result: Findings) -> Conclusion:
-    by_cluster = dict(iter(result.traits().groupby("cluster")))
-    if not by_cluster:
-        detail = "The largest differences are shown below, but they may be chance."
-        return Conclusion("No measurement is confirmed as a marker of a group.", detail)
+    answer, detail, traits = "These measurements mark the groups most.", "", result.traits()
+    if traits.empty:
+        answer, traits = "No marker of a group is confirmed.", strongest(result.markers())
+        detail = "These are the largest differences, but dividing any data creates some."
+    by_cluster = dict(iter(traits.groupby("cluster")))
     points = [
         f"Cluster {cluster} has {listed(map(_trait, by_cluster[cluster].to_dict('records')))}."
         if cluster in by_cluster
         else f"Cluster {cluster} has no confirmed marker."
         for cluster in range(min(result.n_clusters, _MAX_CLUSTERS))
     ]
-    return Conclusion("These measurements mark the groups most.", points=points)
+    return Conclusion(answer, detail, points)
 
 
 def _trait(marker: Mapping[Any, Any]) -> str:
@@ -144,11 +150,12 @@ def _survival(result: Findings, covariates: Covariates, clustered: Mapping[str, 
 
 
 def _risks(table: pd.DataFrame, adjust: Sequence[str]) -> list[str]:
-    points = []
+    """Of the clusters that differ most clearly from the reference."""
+    points, clearest = [], table[~table["adjusted"]].nsmallest(_MAX_RISKS, "p")["cluster"]
     for adjusted, model in table.groupby("adjusted"):
         start = f"Allowing for {listed(adjust)}, cluster" if adjusted else "Cluster"
         reference = model.loc[model["reference"], "cluster"].max()
-        for row in model.dropna(subset="hazard_ratio").head(_MAX_CLUSTERS).to_dict("records"):
+        for row in model[model["cluster"].isin(clearest)].dropna(subset="p").to_dict("records"):
             unclear = ", which may be chance" * (row["p"] >= LEVEL)
             points.append(
                 f"{start} {row['cluster']} has the event at {ratio(row['hazard_ratio'])} times the "

@@ -43,12 +43,15 @@ def _evidence(result: Findings, request: Request) -> list[str]:
     stability = result.stability
     if not stability.shuffled:
         return ["The stability of the clusters was not tested."]
+    has_subgroups = (result.tree()["kind"] == "subgroup").any()
     return [
         f"Stability was the mean adjusted Rand index over {request.subsamples} subsamples, each "
         f"without a fifth of the samples ({stability.overall:.2f}).",
         "Separation was the depth of the valley in density between the clusters, in standard "
-        f"errors, and was compared with that in {len(stability.shuffled)} shuffled copies of the "
-        f"data with the same covariance and gaps ({stability.describe_separation()}).",
+        f"errors, and was compared with that in {len(stability.shuffled_separation)} shuffled "
+        "copies of the data with the same covariance and gaps "
+        f"({stability.describe_separation()}).",
+        *["Subgroups within a cluster were tested likewise."] * int(has_subgroups),
     ]
 
 

@@ -54,6 +54,7 @@ def report_page(result: Findings, request: Request) -> str:
             covariates=_covariates(result, overlap, hidden),
             survival=_survival(result),
             evidence=_svg(figures.evidence(counts)) if len(counts) > 1 else None,
+            tree=tables.tree(tree) if (tree := result.tree())["depth"].max() > 1 else None,
             contributions=result.contributions().dropna(axis=1, how="all"),
             agreement=result.agreement().reset_index(allow_duplicates=True),
             inspection=inspect(result.data),

@@ -1,5 +1,6 @@
 """The report's tables, as text."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import pandas as pd
 from imcbench.clustering.covariates.hazards import ratio
 from imcbench.clustering.covariates.survival import medians
 from imcbench.clustering.evidence.markers import strongest
-from imcbench.clustering.output.report.wording import number, p_is, p_value, percent
+from imcbench.clustering.output.report.wording import counted, number, p_is, p_value, percent
 from imcbench.clustering.output.summary import shown
 from imcbench.data.views import Array
 
@@ -41,6 +42,24 @@ def clusters(samples: pd.DataFrame, sure: float) -> Table:
         for cluster, own in samples.groupby("cluster")
     ]
     return Table(["cluster", "samples", "kept their cluster", f"under {sure:.0%} certain"], rows)
+
+
+def tree(groups: pd.DataFrame, parent: str | None = None) -> list[tuple[str, list[Any]]]:
+    """Each group in words, with those within it."""
+    inside = groups["parent"].isna() if parent is None else groups["parent"] == parent
+    return [(_group(row), tree(groups, row["group"])) for row in groups[inside].to_dict("records")]
+
+
+def _group(row: Mapping[Any, Any]) -> str:
+    if row["kind"] == "cohort":
+        return f"All {row['samples']:,} samples"
+    kind = "Clusters" if row["kind"] == "family" else row["kind"].capitalize()
+    facts = [counted(row["samples"], "sample")]
+    if row["kind"] == "subgroup":
+        facts.append("distinct" if row["confirmed"] else "not confirmed")
+    if pd.notna(row["near_tie"]):
+        facts.append(f"one group in a division into {row['near_tie']}")
+    return f"{kind} {row['group']}: {'; '.join(facts)}"
 
 
 def markers(table: pd.DataFrame) -> Table:
@@ -76,10 +95,13 @@ def covariates(
         rows += _by_cluster(table[name], labels, hidden)
     header = ["", *(f"cluster {cluster}" for cluster in range(n_clusters))]
 
-    def part(row: list[str], start: int) -> list[str]:
-        return [row[0], *row[1 + start : 1 + start + _CLUSTERS_PER_TABLE]]
+    n_tables = math.ceil(n_clusters / _CLUSTERS_PER_TABLE)
+    each = math.ceil(n_clusters / n_tables)
 
-    starts = range(0, n_clusters if rows else 0, _CLUSTERS_PER_TABLE)
+    def part(row: list[str], start: int) -> list[str]:
+        return [row[0], *row[1 + start : 1 + start + each]]
+
+    starts = range(0, n_clusters if rows else 0, each)
     return [Table(part(header, start), [part(row, start) for row in rows]) for start in starts]
 
 

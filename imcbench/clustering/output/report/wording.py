@@ -7,12 +7,12 @@ import numpy as np
 _MAX_LISTED = 8
 
 
-def listed(items: Iterable[object], most: int = _MAX_LISTED) -> str:
+def listed(items: Iterable[object], most: int = _MAX_LISTED, last: str = "and") -> str:
     """Such as "a, b and c", or "a, b and 7 more"."""
     words = list(map(str, items))
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:
