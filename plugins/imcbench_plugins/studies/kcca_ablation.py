@@ -10,6 +10,7 @@ WHOLE = "the whole method"
 VARIANTS: dict[str, dict[str, float | str]] = {
     WHOLE: {},
     "equal views": {"weigh_views": False},
+    "no pair check": {"check_pairs": False},
     "no kernel": {"n_landmarks": 0},
     "no balancing": {"balance": 0},
     "no diffusion": {"steps": 0},

@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from sklearn.datasets import make_circles
+from sklearn.metrics import adjusted_rand_score
 
 from imcbench import InputError, NotApplicable, hide, load
 from imcbench_plugins.datasets.unrelated_view import KINDS
 from imcbench_plugins.methods.kcca_diffusion import KCCADiffusion
 from imcbench_plugins.methods.kcca_diffusion.agreement import agreement
 from imcbench_plugins.methods.kcca_diffusion.correlation import KernelFeatures
-from imcbench_plugins.methods.kcca_diffusion.partition import description_length, merge
+from imcbench_plugins.methods.kcca_diffusion.partition import merge, slowest
+from imcbench_plugins.methods.kcca_diffusion.reduction import above_noise
 from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
 
@@ -147,12 +149,79 @@ def test_pieces_of_a_large_cluster_are_merged_before_small_clusters():
     assert merge(np.arange(80) // 10, walk, 3).tolist() == classes.tolist()
 
 
-def test_two_closed_halves_save_one_bit_of_description():
-    saved = description_length(np.ones((1, 1))) - description_length(np.eye(2) / 2)
-    assert saved == pytest.approx(np.log(2))
-
-
 def test_beyond_max_samples_the_rest_are_predicted_and_rare_pairs_are_kept():
     views, labels = planted(n_samples=3000, dims=(8, 8), separation=8)
     model = fit(hide(views, "view", 0.99), max_samples=300)
     assert len(model.embedding_) == 3000 and accuracy(labels, model.labels_) > 0.97
+
+
+def test_the_slowest_directions_of_a_walk_are_its_blocks():
+    classes = np.repeat([0, 1, 2], [60, 10, 10])
+    links = (classes[:, None] == classes) + 0.001
+    walk = csr_array(links / links.sum(axis=1, keepdims=True))
+    points = slowest(np.random.default_rng(0).normal(size=(80, 12)), walk, 3)
+    np.testing.assert_allclose(points @ points.T, classes[:, None] == classes, atol=0.01)
+
+
+@pytest.mark.parametrize("shape", [(100, 40), (60, 2000)])
+@pytest.mark.parametrize("rank", [0, 3])
+def test_the_components_above_noise_are_the_planted_ones(shape, rank):
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(shape[0], rank)) @ rng.normal(size=(rank, shape[1]))
+    table += rng.normal(size=shape)
+    table -= table.mean(axis=0)
+    found = above_noise(table, np.linalg.svd(table, compute_uv=False)[:20])
+    assert found in (rank, rank + 1)  # the largest of the noise lies at the limit, give or take
+
+
+def test_a_small_cohort_with_a_moderate_signal_is_clustered_in_any_order():
+    views, labels = planted(n_samples=90, dims=(60, 30), separation=3)
+    found = fit(views).labels_
+    assert adjusted_rand_score(labels, found) > 0.85
+    assert adjusted_rand_score(found[::-1], fit([view[::-1] for view in views]).labels_) > 0.9
+
+
+def test_a_weak_view_that_agrees_with_a_clear_one_does_not_take_over():
+    [view], labels = planted(n_samples=90, dims=(60,), separation=4.5)
+    feature = labels[:, None] + np.random.default_rng(1).normal(size=(90, 1))
+    model = fit([feature, view])
+    assert model.view_weights_[0] < 0.5 and model.view_weights_[1] == 1
+    assert accuracy(labels, model.labels_) > 0.95
+
+
+def test_wild_samples_and_values_do_not_decide_the_others():
+    [view], labels = planted(n_samples=60, dims=(40,))
+    rng = np.random.default_rng(1)
+    view[:2] = 1000 * rng.normal(size=(2, 40))
+    view[rng.random(view.shape) < 0.005] = 1e6
+    assert accuracy(labels[2:], fit([view]).labels_[2:]) > 0.95
+
+
+def shuffle_half(view):
+    rows = np.random.default_rng(0).permutation(len(view))[::2]
+    view[np.sort(rows)] = view[rows]
+
+
+@pytest.mark.parametrize(("dims", "shuffled"), [((20, 20), 1), ((20, 20, 20), 0)])
+def test_wrong_pairs_follow_the_other_views_or_else_the_first(dims, shuffled):
+    views, labels = planted(n_samples=400, dims=dims, n_clusters=4, separation=7)
+    shuffle_half(views[shuffled])
+    model = fit([view[:300] for view in views], 4)
+    new = model.predict([view[300:] for view in views])
+    assert accuracy(labels, np.r_[model.labels_, new]) > 0.99
+
+
+def test_right_pairs_are_all_kept_and_wrong_ones_cost_without_the_check():
+    views, labels = planted(n_samples=300, dims=(20, 20), n_clusters=4, separation=3)
+    assert fit(views, 4)._pairs.trusted.all()
+    views, _ = planted(n_samples=300, dims=(20, 20), n_clusters=4, separation=7)
+    shuffle_half(views[1])
+    assert accuracy(labels, fit(views, 4, check_pairs=False).labels_) < 0.9
+
+
+def test_the_count_does_not_stop_at_the_top_split():
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2], [45, 27, 18])
+    centres = np.array([[0, 0], [16, 0], [16, 5]])[labels]
+    turns = [np.linalg.qr(rng.normal(size=(40, 2)))[0].T for _ in range(2)]
+    model = fit([centres @ turn + rng.normal(size=(90, 40)) for turn in turns], None)
+    assert model.n_clusters_ == 3 and accuracy(labels, model.labels_) > 0.97

@@ -1,4 +1,4 @@
-"""Step 3: kernel features of each view, and the directions that the views share."""
+"""Step 4: kernel features of each view, and the directions that the views share."""
 
 from itertools import combinations_with_replacement
 

@@ -1,4 +1,4 @@
-"""Steps 4 and 5: a graph of the neighbours that all views agree on, and smoothing over it."""
+"""Steps 5 and 6: a graph of the neighbours that all views agree on, and smoothing over it."""
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array

@@ -15,6 +15,7 @@ from imcbench_plugins.methods.kcca_diffusion.correlation import Consensus, Kerne
 from imcbench_plugins.methods.kcca_diffusion.counting import best_count, count_evidence
 from imcbench_plugins.methods.kcca_diffusion.diffusion import Neighbourhoods, diffuse, random_walk
 from imcbench_plugins.methods.kcca_diffusion.fallback import Fallback
+from imcbench_plugins.methods.kcca_diffusion.pairs import PairCheck
 from imcbench_plugins.methods.kcca_diffusion.partition import centres_of, partition
 from imcbench_plugins.methods.kcca_diffusion.refinement import Vote
 from imcbench_plugins.methods.kcca_diffusion.weighting import WeightedViews
@@ -25,6 +26,7 @@ from imcbench_plugins.methods.shared.parameters import AtLeast, AtMost, Count, N
 RIDGE = 40  # divided by samples × clusters: more of either calls for finer kernel features
 DIMS, MAX_EXTRA_DIMS = 4, 40  # of the consensus: per cluster, and at most beyond one per cluster
 PILOT, MAX_PILOT = 2 / 3, 33  # K is counted in an embedding made for PILOT × √samples clusters
+PILOT_SAMPLES = 5000
 MIN_PAIRS = 1000  # of two views, among the samples learnt from, if the data has so many
 BLOCK = 50_000  # samples placed at once
 
@@ -38,6 +40,7 @@ class KCCADiffusion(Clusterer):
     Args:
         n_clusters: None estimates it, from 2 up to a tenth of the samples and at most 150.
         weigh_views: False gives every view weight 1, and keeps placeholder rows.
+        check_pairs: False keeps the rows that contradict their sample's other views.
         n_landmarks: per view, for the kernel. 0 makes the CCA linear.
         balance: from 0, which weighs CCA directions by agreement, to 1, which weighs them equally.
         n_neighbours: per view; fewer where clusters are small.
@@ -70,6 +73,7 @@ class KCCADiffusion(Clusterer):
 
     n_clusters: Count | None = None
     weigh_views: bool = True
+    check_pairs: bool = True
     n_landmarks: Annotated[int, AtLeast(0)] = 500
     balance: Annotated[float, AtLeast(0), AtMost(1)] = 0.6
     n_neighbours: Count = 12
@@ -113,14 +117,10 @@ class KCCADiffusion(Clusterer):
         return labels
 
     def _learn(self, points: list[Array], weights: Array, rng: np.random.RandomState) -> None:
-        """Steps 3 to 7. `weights` is samples × views, and 0 where the sample lacks the view."""
-        self.n_clusters_evidence_: dict[int, float] = {}
-        if self.n_clusters is None:
-            pilot = int(np.clip(PILOT * len(weights) ** 0.5, 2, MAX_PILOT))
-            self._embed(points, weights, pilot, rng)
-            self.n_clusters_evidence_ = count_evidence(self._embedding, rng)
+        """Steps 3 to 8. `weights` is samples × views, and 0 where the sample lacks the view."""
+        self.n_clusters_evidence_ = {} if self.n_clusters else self._count(points, weights, rng)
         self.n_clusters_ = self.n_clusters or best_count(self.n_clusters_evidence_)
-        features, walk = self._embed(points, weights, self.n_clusters_, rng)
+        features, weights, walk = self._embed(points, weights, self.n_clusters_, rng)
         labels = partition(self._embedding, walk, self.n_clusters_, self.pieces, self.start, rng)
         self._vote: Vote | None = None
         for _ in range(self.votes):
@@ -130,10 +130,21 @@ class KCCADiffusion(Clusterer):
             self._vote, labels = vote, vote.labels
         self._labels = np.unique(labels, return_inverse=True)[1]
 
+    def _count(
+        self, points: list[Array], weights: Array, rng: np.random.RandomState
+    ) -> dict[int, float]:
+        """The evidence for each number of clusters, from a pilot embedding of some samples."""
+        chosen = np.zeros(len(weights), bool)
+        chosen[_rows_to_learn(weights > 0, PILOT_SAMPLES, rng)] = True
+        points = [view[chosen[w > 0]] for view, w in zip(points, weights.T, strict=True)]
+        pilot = int(np.clip(PILOT * chosen.sum() ** 0.5, 2, MAX_PILOT))
+        features, _, walk = self._embed(points, weights[chosen], pilot, rng)
+        return count_evidence(self._consensus(features), walk, self.steps, rng)
+
     def _embed(
         self, points: list[Array], weights: Array, n_clusters: int, rng: np.random.RandomState
-    ) -> tuple[list[Array], csr_array]:
-        """Learn the embedding, and return the kernel features and the walk that smoothed it."""
+    ) -> tuple[list[Array], Array, csr_array]:
+        """Learn the embedding. Return the trusted rows' features and weights, and the walk."""
         n_samples = len(weights)
         ridge = 1e-4 + RIDGE / (n_samples * n_clusters)
         self._kernels = []
@@ -141,6 +152,9 @@ class KCCADiffusion(Clusterer):
             landmarks = view[rng.permutation(len(view))[: self.n_landmarks]]
             self._kernels.append(KernelFeatures(view, landmarks if landmarks.size else None, ridge))
         features = self._features(points, weights)
+        self._pairs = PairCheck(features, weights * self.check_pairs, rng)
+        if self._pairs.rules:
+            points, features, weights = _only(self._pairs.trusted, points, features, weights)
         size = min(DIMS * n_clusters, n_clusters + MAX_EXTRA_DIMS)
         self._consensus = Consensus(features, weights > 0, size, self.balance)
         consensus = self._consensus(features)
@@ -148,7 +162,7 @@ class KCCADiffusion(Clusterer):
         self._neighbourhoods = Neighbourhoods(points, weights, consensus, k, self.sharpness)
         walk = random_walk(self._neighbourhoods.links, self.mutual)
         self._embedding = diffuse(consensus, walk, self.steps)
-        return features, walk
+        return features, weights, walk
 
     def _features(self, points: list[Array], weights: Array) -> list[Array]:
         parts = zip(self._kernels, points, weights.T, strict=True)
@@ -168,6 +182,10 @@ class KCCADiffusion(Clusterer):
         """The embedding and the clusters of samples that were not learnt from."""
         points, weights = self._views(views)
         features = self._features(points, weights)
+        if self._pairs.rules:
+            points, features, weights = _only(
+                self._pairs(features, weights), points, features, weights
+            )
         embedding = self._consensus(features)
         unknown = ~weights.any(axis=1)
         if self.steps and not unknown.all():
@@ -181,6 +199,15 @@ class KCCADiffusion(Clusterer):
         labels[unknown] = self._fallback(self._views.ignored_points([v[unknown] for v in views]))
         embedding[unknown] = unit_rows(centres)[labels[unknown]]
         return embedding, labels
+
+
+def _only(
+    trusted: Array, points: list[Array], features: list[Array], weights: Array
+) -> tuple[list[Array], list[Array], Array]:
+    """As if the samples had only their trusted views."""
+    points = [view[keep[w > 0]] for view, keep, w in zip(points, trusted.T, weights.T, strict=True)]
+    features = [view * keep[:, None] for view, keep in zip(features, trusted.T, strict=True)]
+    return points, features, weights * trusted
 
 
 def _rows_to_learn(present: Array, most: int, rng: np.random.RandomState) -> Array:

@@ -1,25 +1,28 @@
-"""Step 6: clusters of the embedding, of any sizes."""
+"""Step 7: clusters of the embedding, of any sizes."""
 
 import warnings
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
+from scipy.linalg import orth
 from scipy.sparse import csr_array
 from scipy.special import entr
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from imcbench import Array
-from imcbench_plugins.methods.shared.algebra import TINY
+from imcbench_plugins.methods.shared.algebra import TINY, top_eigenpairs, unit_rows
 from imcbench_plugins.methods.shared.kmeans import kmeans
 from imcbench_plugins.methods.shared.neighbours import graph
 
-STARTS, MERGED_TRIES = 6, 8
+STARTS, MERGED_TRIES = 4, 8
 TREE_SAMPLES, TREE_SAMPLES_PER_CLUSTER = 600, 12
 MIN_PIECE = 5  # samples, on average
 MAX_MERGES = 60
 WALK_STEPS = 3
-INERTIA_WEIGHT = 0.75  # of its logarithm, beside the description length
+ESCAPE_WEIGHT = 0.2  # of the logarithm of the share of walks that leave, beside that of the inertia
+RARE = 0.003  # a share of walks that is as good as none
+SETTLING_STEPS = 30
 
 
 def partition(
@@ -30,27 +33,38 @@ def partition(
     start: str,
     rng: np.random.RandomState,
 ) -> Array:
-    """k-means' clusters, or merged pieces where those hold the walk better and stay compact.
+    """Of several tries, the clusters that are compact and that a short walk seldom leaves.
 
-    k-means cuts a large cluster up and joins small ones. So further tries cut up to `pieces` times
-    too many, and merge them again.
+    k-means cuts a large cluster up and joins small ones. So one try is spectral, and further tries
+    cut up to `pieces` times too many and merge them again.
     """
 
     def cost(labels: Array) -> float:
         inertia = ((embedding - membership(labels) @ centres_of(embedding, labels)) ** 2).sum()
-        return description_length(flows(labels, walk)) + INERTIA_WEIGHT * np.log(inertia + TINY)
+        escapes = 1 - flows(labels, walk).trace()
+        return float(np.log(inertia + TINY) + ESCAPE_WEIGHT * np.log(escapes + RARE))
 
-    def cut(count: int) -> Array:
+    def cut(points: Array, count: int) -> Array:
         if start == "ward":
-            return ward_kmeans(embedding, count, rng)
-        return kmeans(embedding, count, rng.randint(2**31), starts=1).labels_
+            return ward_kmeans(points, count, rng)
+        return kmeans(points, count, rng.randint(2**31), starts=1).labels_
 
-    tries = [cut(n_clusters) for _ in range(STARTS)]
+    tries = [cut(embedding, n_clusters) for _ in range(STARTS)]
+    tries.append(cut(slowest(embedding, walk, n_clusters), n_clusters))
     most = min(n_clusters + MAX_MERGES, len(embedding) // MIN_PIECE)
     for factor in np.geomspace(1, pieces, MERGED_TRIES + 1)[1:]:
         if (count := min(round(factor * n_clusters), most)) > n_clusters:
-            tries.append(merge(cut(count), walk, n_clusters))
+            tries.append(merge(cut(embedding, count), walk, n_clusters))
     return min(tries, key=lambda labels: (-len(np.unique(labels)), cost(labels)))
+
+
+def slowest(embedding: Array, walk: csr_array, count: int) -> Array:
+    """Unit rows of the directions that the walk changes least: about its leading eigenvectors."""
+    for _ in range(SETTLING_STEPS):
+        embedding = walk @ embedding
+    basis = orth(np.c_[np.ones(len(embedding)), embedding], rcond=1e-5)
+    step = basis.T @ (walk @ basis)
+    return unit_rows(basis @ top_eigenpairs(step + step.T, count)[1])
 
 
 def ward_kmeans(embedding: Array, n_clusters: int, rng: np.random.RandomState) -> Array:
@@ -70,7 +84,11 @@ def kmeans_from(centres: Array, embedding: Array) -> Array:
 
 
 def merge(labels: Array, walk: csr_array, n_clusters: int) -> Array:
-    """Join the two clusters that leave the shortest description, until few enough are left."""
+    """Join the two clusters that leave the shortest description, until few enough are left.
+
+    That is the map equation (Rosvall & Bergstrom, PNAS 2008): the length of a code for the walk,
+    which is short where the walk seldom changes cluster.
+    """
     labels, flow = np.unique(labels, return_inverse=True)[1], flows(labels, walk)
     while len(flow) > n_clusters:
         sizes, exits = _sizes_and_exits(flow)
@@ -94,15 +112,6 @@ def flows(labels: Array, walk: csr_array) -> Array:
         arrivals = walk @ arrivals
     flow = (members.T @ arrivals).astype(float)
     return (flow + flow.T) / max(2 * flow.sum(), TINY)
-
-
-def description_length(flow: Array) -> float:
-    """The map equation (Rosvall & Bergstrom, PNAS 2008), less a constant.
-
-    It is the length of a code for the walk, and is short where the walk seldom changes cluster.
-    """
-    sizes, exits = _sizes_and_exits(flow)
-    return float(_cluster_length(sizes, exits).sum() - entr(exits.sum()))
 
 
 def _sizes_and_exits(flow: Array) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""Step 7: each view learns the clusters from the other samples, and votes."""
+"""Step 8: each view learns the clusters from the other samples, and votes."""
 
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin

@@ -19,8 +19,11 @@ from imcbench_plugins.methods.kcca_diffusion.scaling import MIN_COUNT_FEATURES
 from imcbench_plugins.methods.shared.algebra import spread
 
 MIN_AGREEMENT = 0.15
-WEAK, FULL = 0.1, 0.5  # shares of the best agreement: weight 0 up to one, and 1 from the other
+# Shares of the best agreement: a view weighs 0 up to the first, and 1 from the second.
+SHARED_RAMP, OWN_RAMP = (0.1, 0.5), (0.2, 0.7)
 MIN_REPEATS = 6
+
+Points = tuple[list[Array], Array]
 
 
 class WeightedViews:
@@ -39,14 +42,14 @@ class WeightedViews:
         self.n_clusters = n_clusters
         self.min_samples = max(len(views[0]) // 2, n_clusters)
         self.placeholders = [np.empty(0, np.int64) for _ in views]
-        self._learn_reductions(views, rng)
+        points = self._learn_reductions(views, rng)
         _check_tied(presence(views), list(self.reductions))
         self.ignored: dict[int, Reduction] = {}
         if weigh:
-            self._learn_placeholders(views, rng)
-            self._learn_weights(views, rng)
+            points = self._learn_placeholders(views, points, rng)
+            self._learn_weights(views, points, rng)
 
-    def __call__(self, views: list[Array]) -> tuple[list[Array], Array]:
+    def __call__(self, views: list[Array]) -> Points:
         """Each view's points, and samples × views: its weight, or 0 where the sample lacks it."""
         present = self._presence(views)
         points = [reduce(views[v][present[:, v]]) for v, reduce in self.reductions.items()]
@@ -65,8 +68,8 @@ class WeightedViews:
                 has[has] = ~np.isin(_fingerprints(view[has]), placeholders)
         return present
 
-    def _learn_reductions(self, views: list[Array], rng: np.random.RandomState) -> None:
-        """Keep the views that vary."""
+    def _learn_reductions(self, views: list[Array], rng: np.random.RandomState) -> Points:
+        """Keep the views that vary, and return what a call would."""
         present = self._presence(views)
         seen = np.flatnonzero(present.any(axis=0)).tolist()
         reductions: dict[int, Reduction] = {
@@ -74,9 +77,12 @@ class WeightedViews:
         }
         self.reductions = {v: r for v, r in reductions.items() if r.axes.size}
         self.weights = np.array([v in self.reductions for v in range(len(views))], float)
+        return self(views)
 
-    def _learn_placeholders(self, views: list[Array], rng: np.random.RandomState) -> None:
-        points, weights = self(views)
+    def _learn_placeholders(
+        self, views: list[Array], reduced: Points, rng: np.random.RandomState
+    ) -> Points:
+        points, weights = reduced
         present = weights > 0
         for a, v in enumerate(self.reductions):
             rows = _fingerprints(views[v][present[:, a]])
@@ -92,22 +98,30 @@ class WeightedViews:
             self.placeholders[v] = np.setdiff1d(np.intersect1d(repeated, judged), confirmed)
         if any(rows.size for rows in self.placeholders):
             before = self.reductions, self.weights
-            self._learn_reductions(views, rng)
-            if not self._leaves_enough(self._presence(views) * self.weights):
-                self.reductions, self.weights = before
-                self.placeholders = [rows[:0] for rows in self.placeholders]
+            if self._leaves_enough((without := self._learn_reductions(views, rng))[1]):
+                return without
+            self.reductions, self.weights = before
+            self.placeholders = [rows[:0] for rows in self.placeholders]
+        return reduced
 
-    def _learn_weights(self, views: list[Array], rng: np.random.RandomState) -> None:
-        """By agreement with another view or, where no two agree, by each view's own structure."""
-        points, weights = self(views)
+    def _learn_weights(
+        self, views: list[Array], reduced: Points, rng: np.random.RandomState
+    ) -> None:
+        """By agreement with another view, and by the view's own structure.
+
+        A clear view and a weak one agree equally with each other. Only their own structure tells
+        which of them is the weak one.
+        """
+        points, weights = reduced
         present = weights > 0
-        scores = _best_agreements(points, present, rng)
-        if not (scores > MIN_AGREEMENT).any():
-            for a, v in enumerate(self.reductions):
-                if not np.isnan(scores[a]):
-                    rows = rng.permutation(np.flatnonzero(present[:, a]))[:MAX_SAMPLES]
-                    scores[a] = _own_agreement(views[v][rows], rng)
-        weights = _weights(scores)
+        shared = _best_agreements(points, present, rng)
+        own = shared.copy()
+        for a, v in enumerate(self.reductions):
+            if shared[a] < 1:  # more would change nothing
+                rows = rng.permutation(np.flatnonzero(present[:, a]))[:MAX_SAMPLES]
+                own[a] = max(shared[a], _own_agreement(views[v][rows], self.n_clusters, rng))
+        weights = _weights(shared, *SHARED_RAMP)
+        weights *= _weights(np.where(weights > 0, own, 0), *OWN_RAMP)
         if self._leaves_enough(present * weights):
             self.weights[list(self.reductions)] = weights
             self.ignored = {v: r for v, r in self.reductions.items() if not self.weights[v]}
@@ -129,7 +143,7 @@ def _best_agreements(points: list[Array], present: Array, rng: np.random.RandomS
     return scores
 
 
-def _own_agreement(rows: Array, rng: np.random.RandomState) -> float:
+def _own_agreement(rows: Array, n_clusters: int, rng: np.random.RandomState) -> float:
     """The agreement between two random halves of a view's columns."""
     columns = rng.permutation(rows.shape[1])
     if len(columns) < MIN_COUNT_FEATURES:  # a category's 0/1 columns agree, and prove nothing
@@ -137,15 +151,17 @@ def _own_agreement(rows: Array, rng: np.random.RandomState) -> float:
     if len(columns) < 2:
         return 0
     left, right = (rows[:, half] for half in np.array_split(columns, 2))
-    return agreement(Reduction(left, 2, rng)(left), Reduction(right, 2, rng)(right), rng)
+    return agreement(
+        Reduction(left, n_clusters, rng)(left), Reduction(right, n_clusters, rng)(right), rng
+    )
 
 
-def _weights(scores: Array) -> Array:
+def _weights(scores: Array, weak: float, full: float) -> Array:
     """A view that could not be judged weighs 1, and so does each if none shows any structure."""
     if not (scores > MIN_AGREEMENT).any():
         return np.ones(len(scores))
     shares = scores / min(np.nanmax(scores), 1)
-    return np.nan_to_num((shares - WEAK) / (FULL - WEAK), nan=1).clip(0, 1)
+    return np.nan_to_num((shares - weak) / (full - weak), nan=1).clip(0, 1)
 
 
 def _check_tied(present: Array, varied: list[int]) -> None:
