@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from imcbench.clustering.evidence import trust
-from imcbench.clustering.evidence.separation import steady_valleys
+from imcbench.clustering.evidence.separation import steady_valleys, valleys
 from imcbench.clustering.fitting import by_size
 from imcbench.clustering.placing.reduction import Points, points_of
 from imcbench.clustering.side_by_side import Run
@@ -22,6 +22,8 @@ ROOT = "all"
 _MIN_SUBGROUP = 8  # samples
 _MIN_SPLIT = 3 * _MIN_SUBGROUP
 _COPIES = 2
+_MAX_JUDGED = 1000  # samples of a cluster, among which a valley is sought
+_PROMISING = 0.5  # standard errors
 _CLEAR = 2  # standard errors, from which subgroups count as clusters
 
 
@@ -146,8 +148,15 @@ def _split(
     points, of_tie = points_of(views), None
 
     def tested(labels: Array, tie: int | None) -> Split:
-        depth, count = float(steady_valleys(points, labels).min()), int(labels.max()) + 1
-        # The copies are clustered only if the valley is deep enough to need them.
+        count = int(labels.max()) + 1
+        # An even part of each subgroup, so that none is lost and their shares stay.
+        step = -(-len(labels) // _MAX_JUDGED)
+        part = np.concatenate([np.flatnonzero(labels == c)[::step] for c in range(count)])
+        judged = points[part], labels[part]
+        # Most splits have no valley. Only a promising one is measured well, and only a deep one
+        # needs the copies.
+        if (depth := float(valleys(*judged).min())) >= _PROMISING:
+            depth = float(steady_valleys(*judged).min())
         copies = (trust.on_copy(fit, views, count, False, rng)[1] for _ in range(_COPIES))
         confirmed = depth >= trust.MIN_DEPTH and trust.leads(depth, list(copies))
         return Split(labels, depth, confirmed, tie)
