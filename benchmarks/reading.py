@@ -79,8 +79,8 @@ def per_sample(folder, values):
     for name, sample in frame(values).iterrows():
         text = sample.to_csv(sep="\t", header=False) + "__no_feature\t9\n"
         (folder / f"{name}.txt").write_text(text)
-    files = list(folder.iterdir())
-    return values, lambda: [pd.read_csv(file, sep="\t", header=None) for file in files]
+    read = partial(pd.read_csv, sep="\t", header=None, index_col=0)
+    return values, lambda: pd.concat(map(read, folder.iterdir()), axis=1)
 
 
 LONG, WIDE = (200_000, 20), (200, 20_000)

@@ -33,4 +33,8 @@ def check_views(views: Sequence[Any]) -> list[Array]:
 
 def presence(views: Views) -> Array:
     """Samples × views: True where the sample has at least one value in the view."""
-    return np.column_stack([~np.isnan(view).all(axis=1) for view in views])
+    arrays = list(map(np.asarray, views))
+    present = np.column_stack([~np.isnan(view[:, :1]).all(axis=1) for view in arrays])
+    for rows, view in zip(present.T, arrays, strict=True):
+        rows[~rows] = ~np.isnan(view[~rows]).all(axis=1)  # only these need a closer look
+    return present

@@ -61,7 +61,7 @@ def outcome(path, options):
             return str(error)
     labels = None if data.labels is None else data.labels.tolist()
     said = [*data.notes, *(str(warning.message) for warning in caught)]
-    return data.views[0].tobytes(), data.ids, data.feature_names, labels, said
+    return (data.views[0] + 0).tobytes(), data.ids, data.feature_names, labels, said
 
 
 @pytest.fixture
@@ -79,7 +79,8 @@ def taken(monkeypatch):
 
 def test_both_ways_agree(tmp_path, monkeypatch, taken, n_files=300):
     rng, path = np.random.default_rng(0), tmp_path / "a.csv"
-    monkeypatch.setattr(numeric, "_BLOCK_CHARACTERS", 60)
+    monkeypatch.setattr(numeric, "_BLOCK_BYTES", 150)
+    monkeypatch.setattr(numeric, "_LAST_BYTES", 50)
     for number in range(n_files):
         monkeypatch.setattr(blocks, "_WIDE", 0 if number % 2 else math.inf)
         text, options = random_file(rng)

@@ -19,7 +19,7 @@ _CODES = [*_NINES, *(-code for code in _NINES), -9, -999.9, -9999.9, -888, -666,
 _SMALL_CODES = (-9, 99)  # one of these alone could be a measurement
 _LARGE_CODES = [code for code in _CODES if code != 99]
 _FAR = 3  # times the range of the column's other values
-_TRIED_ROWS = 200
+_TRIED_VALUES = 100_000
 _FEW, _SMALL_TOTAL = 5, 20  # a row with fewer values, or counts, is nearly one of zeros
 
 
@@ -27,14 +27,16 @@ def erase_gaps(name: str, view: Array, options: ReadOptions, place: Place) -> li
     """Put NaN, in place, for the codes that the view shows or the options name; and return them."""
     given = [text[len(name) + 1 :] for text in options.na_values if text.startswith(f"{name}=")]
     erase_codes(view, given)
-    if np.isinf(view).any():
+    low, high = np.fmin.reduce(view, axis=None), np.fmax.reduce(view, axis=None)
+    if np.isinf([low, high]).any():
         infinite = np.argwhere(np.isinf(view))
         raise InputError(
             f"{place(*infinite[0])}: the value is infinite ({len(infinite)} in the view). "
             "Correct it, or read it as missing with --na-values inf,-inf."
         )
-    codes = erase_far_codes(view, options, place)
-    if 0 not in missing_codes(options.keep) and _has_zeros_among_logs(name, view):
+    codes = erase_far_codes(view, options, place) if low <= -9 or high >= 99 else []
+    may_be_logs = (low == 0 or codes) and 0 not in missing_codes(options.keep)
+    if may_be_logs and _has_zeros_among_logs(name, view):
         codes.append(0.0)
         _erase(view, view == 0, "lies far below the view's other values", place)
     return codes
@@ -44,7 +46,8 @@ def erase_far_codes(view: Array, options: ReadOptions, place: Place) -> list[flo
     """The same for codes such as -999 alone, where they lie far outside a column's other values."""
     extremes = [np.fmin.reduce(view), np.fmax.reduce(view)]
     suspects, codes = np.flatnonzero(np.isin(extremes, _CODES).any(axis=0)), []
-    for code in _CODES if suspects.size else []:
+    present = np.unique(view[:, suspects])
+    for code in np.intersect1d(present, _CODES).tolist():
         if code not in missing_codes(options.keep) and (
             found := _far_outside(view, suspects, code)
         ):
@@ -59,7 +62,7 @@ def erase_zero_rows(
     views: dict[str, Array], options: ReadOptions, place: Callable[[str, int, int], str]
 ) -> None:
     """Put NaN, in place, where a row of zeros stands for a view that the sample lacks."""
-    zero: dict[str, Any] = {name: ~view.any(axis=1) for name, view in views.items()}
+    zero: dict[str, Any] = {name: _is_zero_row(view) for name, view in views.items()}
     if options.zero_rows_missing:
         for name, rows in zero.items():
             views[name][rows] = np.nan
@@ -77,6 +80,12 @@ def erase_zero_rows(
                 )
 
 
+def _is_zero_row(view: Array) -> Array:
+    found = view[:, 0] == 0
+    found[found] = ~view[found].any(axis=1)
+    return found
+
+
 def _erase(view: Array, is_code: Array, why: str, place: Place) -> None:
     first = np.unravel_index(is_code.argmax(), view.shape)
     code = f"{view[first]:.10g}"
@@ -89,21 +98,20 @@ def _erase(view: Array, is_code: Array, why: str, place: Place) -> None:
 
 def _far_outside(view: Array, suspects: Array, code: float) -> list[int]:
     """The columns in which the code is no measurement."""
-    found = []
-    for column in suspects[(view[:, suspects] == code).any(axis=0)].tolist():
-        values = view[:, column]
-        others = values[~np.isin(values, [code, *_LARGE_CODES]) & ~np.isnan(values)]
-        if len(others) < 3:  # as among a few new samples
-            others = view[~np.isin(view, _CODES) & ~np.isnan(view)]
-        if others.size:
-            distance = others.min() - code if code < 0 else code - others.max()
-            if distance > _FAR * np.ptp(others) or code < 0 <= others.min():
-                found.append(column)
+    if not (columns := suspects[(view[:, suspects] == code).any(axis=0)]).size:
+        return []
+    others = np.where(np.isin(own := view[:, columns], [code, *_LARGE_CODES]), np.nan, own)
+    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
+    if (is_few := (~np.isnan(others)).sum(axis=0) < 3).any():  # as among a few new samples
+        rest = np.where(np.isin(view, _CODES), np.nan, view)
+        low[is_few], high[is_few] = np.fmin.reduce(rest, None), np.fmax.reduce(rest, None)
+    distance = low - code if code < 0 else code - high
+    found = columns[(distance > _FAR * (high - low)) | ((low >= 0) & (code < 0))].tolist()
     if found and code != _R_MISSING_INTEGER:
         # Among many counts, one may be 999 by chance. Then numbers near it occur too.
         count = (view[:, found] == code).sum()
-        low, high = sorted([0.8 * code, 1.2 * code])
-        near = ((view >= low) & (view <= high)).sum() - (view == code).sum()
+        start, end = sorted([0.8 * code, 1.2 * code])
+        near = np.count_nonzero((view >= start) & (view <= end) & (view != code))
         is_likely = code < -9 or count > near
         return found if is_likely and count > (code in _SMALL_CODES) else []
     return found
@@ -111,7 +119,7 @@ def _far_outside(view: Array, suspects: Array, code: float) -> list[int]:
 
 def _has_zeros_among_logs(name: str, view: Array) -> bool:
     """Whether the view has zeros, and otherwise values like logged intensities, far above them."""
-    some = view[:: 1 + len(view) // _TRIED_ROWS]
+    some = view[:: 1 + min(view.size // _TRIED_VALUES, len(view) // 5)]
     values = some[(some != 0) & ~np.isnan(some)]
     if view.shape[1] < 3 or values.size < 3 or (values == np.round(values)).mean() > 0.5:
         return False

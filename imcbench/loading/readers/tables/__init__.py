@@ -27,7 +27,7 @@ from imcbench.loading.readers.tables.join import join
 from imcbench.loading.readers.tables.labels import checked_labels, find_labels, read_labels
 from imcbench.loading.readers.tables.leaks import without_leaks
 from imcbench.loading.readers.tables.roles import ANY_COLUMN
-from imcbench.loading.readers.tables.table import Table, matching
+from imcbench.loading.readers.tables.table import Table, matching, without
 from imcbench.loading.readers.views import View, assembled
 from imcbench.loading.transforms import Plan
 
@@ -82,8 +82,8 @@ def _view(table: Table, columns: list[int], options: ReadOptions) -> View:
     kind = table.layout.kind if table.layout else ""
     if table.layout and not sparse.issparse(values):
         # Someone may have transformed the values since the program wrote them.
-        is_logged = kind == "intensities" and not (values > _LARGEST_LOGARITHM).any()
-        kind = "" if is_logged or (values < 0).any() else kind
+        is_logged = kind == "intensities" and not (values[:20] > _LARGEST_LOGARITHM).any()
+        kind = "" if is_logged or (values[:20] < 0).any() else kind
         if table.layout.zeros == "gaps" and 0 not in missing_codes(options.keep):
             if count := (is_zero := values == 0).sum():
                 table.facts = [*table.facts, f"{count:,} zeros are gaps, unless you give --keep 0"]
@@ -111,7 +111,7 @@ def _view_columns(tables: list[Table], options: ReadOptions) -> ViewColumns:
     for table in tables:
         unused = set(table.unused) - table.categorical(options)
         taken = {*table.label_columns, *table.matching(*options.drop), *unused}
-        if not (free := [c for c in table.value_columns if c not in taken]):
+        if not (free := without(table.value_columns, taken)):
             raise InputError(f"{table.source} has no column of features.")
         views[table.name] = table, free
     if options.columns and len(tables) > 1:
@@ -142,11 +142,15 @@ def _split_wide_table(table: Table, free: list[int], options: ReadOptions) -> Vi
 
 def _note(table: Table, views: ViewColumns, options: ReadOptions) -> str:
     """How a table was understood. Where a layout decided that, the user is told at once."""
-    used = {c for other, columns in views.values() if other is table for c in columns}
+    used = np.zeros(len(table.columns), bool)
+    for other, columns in views.values():
+        used[columns if other is table else []] = True
     roles = {
         "IDs in": [] if table.id_column is None or table.transposed else [table.id_column],
         "labels in": table.label_columns,
-        "not used:": sorted(set(table.value_columns) - used - set(table.label_columns)),
+        "not used:": without(
+            np.flatnonzero(~used).tolist(), [table.id_column, *table.label_columns]
+        ),
     }
     facts = [f"layout {table.layout.name}"] if table.layout else []
     facts += [f"{len(table.rows):,} samples" + " in columns" * table.transposed, *table.facts]
@@ -157,7 +161,7 @@ def _note(table: Table, views: ViewColumns, options: ReadOptions) -> str:
     if table.left_out:
         facts.append(f"left out: {listed(table.left_out)}")
     note = f"{table.source}: {'; '.join(facts)}"
-    if table.layout and not table.layout.target and used and not options.layout:
+    if table.layout and not table.layout.target and used.any() and not options.layout:
         tell(f"{note}. --layout none reads it as a plain table.")
     if table.second_headers and not table.layout:
         tell(f"{table.source}: row {table.header_row + 1} is a second header, and is skipped.")

@@ -156,14 +156,14 @@ def _records(
         if not table.label_columns:
             raise unknown(f"column in {table.source}:", pattern, table.columns[:30])
         return table
-    if name == NONE or any(_has_labels(table, name) for table in used):
+    if name == NONE or not unused or any(_has_labels(table, name) for table in used):
         return None
     found = []
     for key, source in unused.items():
         if name or aside.get(key) in (_DESCRIBES, "holds outcomes"):
             with suppress(InputError):
                 table = read(source)
-                called = [c for c, n in enumerate(table.columns) if LABEL_COLUMN.fullmatch(n)]
+                called = table.called(LABEL_COLUMN)
                 table.label_columns = table.matching(name) if name else called[:1]
                 found += [table] if table.label_columns else []
     if len(found) > 1:
@@ -175,7 +175,7 @@ def _records(
 def _has_labels(table: Table, name: str) -> bool:
     if name:
         return name in table.columns or is_name_of(table.name, name)
-    return _is_named_like_labels(table) or any(map(LABEL_COLUMN.fullmatch, table.columns))
+    return _is_named_like_labels(table) or bool(table.called(LABEL_COLUMN))
 
 
 def _is_named_like_labels(table: Table) -> bool:
@@ -222,4 +222,4 @@ def _has_one_column(table: Table) -> bool:
     if width != 2:
         return width == 1
     is_named = SAVED_INDEX.fullmatch(first) or ID_COLUMN.fullmatch(first)
-    return bool(is_named) or is_word(table.text(0)[0])
+    return bool(is_named) or is_word(table.text(0, 1)[0])

@@ -37,12 +37,11 @@ class Evidence:
     @cached_property
     def rows(self) -> list[str]:
         """The rows' names, if they have any."""
-        if not self.table.is_text(column := name_column(self.table)) and not self.corner:
+        first = self.table.text(column := name_column(self.table), 50)
+        if sum(map(is_word, first)) <= len(first) / 2 and not ID_COLUMN.fullmatch(self.corner):
             return []
-        found = self.table.text(column)[:_COMPARED].tolist()
-        is_named = sum(map(is_word, found[:50])) > len(found[:50]) / 2
-        is_named |= bool(ID_COLUMN.fullmatch(self.corner))
-        return found if is_named and len(set(found)) > len(found) / 2 else []
+        found = self.table.text(column, _COMPARED).tolist()
+        return found if len(set(found)) > len(found) / 2 else []
 
     @cached_property
     def header(self) -> list[str]:

@@ -24,14 +24,16 @@ def features(
     table: Table, columns: list[int], options: ReadOptions
 ) -> tuple[Any, list[str], list[int]]:
     """The values, and each feature's name and column. A category becomes a 0/1 feature."""
-    categorical = table.categorical(options).intersection(columns)
-    as_text = [c for c in columns if table.is_text(c) and c not in categorical]
+    categorical = table.categorical(options)
+    textual = set(table.text_columns) if table.numbers is not None else set(columns)
+    special = categorical | textual
+    runs = [(is_special, list(run)) for is_special, run in groupby(columns, special.__contains__)]
+    as_text = [c for is_special, run in runs if is_special for c in run if c not in categorical]
     decimal = options.decimal or table.decimal or decimal_mark(table, as_text)
     names: list[str] = []
     blocks, origins = [], []
-    special = categorical.union(as_text)
-    for is_special, run in groupby(columns, special.__contains__):
-        for part in [[column] for column in run] if is_special else [list(run)]:
+    for is_special, run in runs:
+        for part in [[column] for column in run] if is_special else [run]:
             own = [table.columns[column] or str(column + 1) for column in part]
             if part[0] in categorical:
                 answers = categories(table, part[0], options)[:, None]

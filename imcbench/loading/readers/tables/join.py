@@ -46,7 +46,7 @@ def join(
         tables[-1] = tables[-1].only(np.array([name in known for name in names]))
         keyed[tables[-1]] = [name for name in names if name in known]
     ids = sample_order(keyed.values())
-    same_order = all(names == ids for names in keyed.values())
+    same_order = len(keyed) == 1 or all(names == ids for names in keyed.values())
     sample = {} if same_order else {name: number for number, name in enumerate(ids)}
     for table in tables:
         if table not in keyed and not (same_order and len(table.rows) == len(ids)):
@@ -98,7 +98,7 @@ def _find_id_columns(tables: list[Table], options: ReadOptions) -> None:
 def _infer_id_column(table: Table, tables: list[Table], options: ReadOptions) -> int | None:
     taken = set(table.matching(*options.categorical, *options.drop, options.labels))
     taken.update(table.label_columns)
-    named = [c for c, n in enumerate(table.columns) if ID_COLUMN.fullmatch(n) and c not in taken]
+    named = [c for c in table.called(ID_COLUMN) if c not in taken]
     # Of `patient_id` and `site_id`, the ID is the one that tells rows apart, in every table.
     named = [c for c in named if c == 0 or len(set(table.text(c))) > len(table.rows) / 2]
     named = [c for c in named if all(table.columns[c] in t.columns for t in tables)] or named
@@ -135,11 +135,11 @@ def _start_with_same_numbers(tables: list[Table]) -> bool:
 
 def _ids(table: Table, column: int, options: ReadOptions) -> list[str]:
     names = table.text(column).tolist()
-    if "" in names:
-        raise InputError(f"{table.place(names.index(''), column)}: the ID is empty.")
-    if options.id_pattern:
+    if options.id_pattern and "" not in names:
         names = [matched_id(name, table.place(row), options) for row, name in enumerate(names)]
-    if len(set(names)) < len(names):
+    if "" in (distinct := set(names)):
+        raise InputError(f"{table.place(names.index(''), column)}: the ID is empty.")
+    if len(distinct) < len(names):
         row = int(pd.Index(names).duplicated().argmax())
         fix = "--id-column names another column, or none, and --long reads a row for each value"
         raise InputError(

@@ -11,7 +11,7 @@ from imcbench.loading.read_options import NONE, ReadOptions
 from imcbench.loading.readers.tables.choosing import is_name_of
 from imcbench.loading.readers.tables.features import categories
 from imcbench.loading.readers.tables.roles import LABEL_COLUMN
-from imcbench.loading.readers.tables.table import Table
+from imcbench.loading.readers.tables.table import Table, without
 
 
 def find_labels(tables: list[Table], has_label_table: bool, options: ReadOptions) -> list[Table]:
@@ -20,14 +20,13 @@ def find_labels(tables: list[Table], has_label_table: bool, options: ReadOptions
     A column of labels is never a feature, even if it is not used. A label table comes last.
     """
     for table in tables:
-        names = {c: table.columns[c] for c in table.value_columns}
-        named = [c for c, name in names.items() if LABEL_COLUMN.fullmatch(name)]
-        columns = [c for c, name in names.items() if name and name == options.labels]
-        columns = columns or [c for c in named if c not in table.categorical(options)]
+        named = without(table.called(LABEL_COLUMN), [table.id_column])
+        columns = table.matching(options.labels) if options.labels in table.columns else []
+        columns = without(columns, [table.id_column]) or without(named, table.categorical(options))
         if has_label_table and table is tables[-1]:
-            columns = columns or list(names)
+            columns = columns or table.value_columns
         if len(columns) > 1 and options.labels != NONE:
-            fix = " or ".join(f"--labels {names[c]!r}" for c in columns[:10])
+            fix = " or ".join(f"--labels {table.columns[c]!r}" for c in columns[:10])
             raise InputError(f"{table.source}: several columns could be the labels. Give {fix}.")
         table.label_columns = columns
         table.unused = [*table.unused, *named]

@@ -1,7 +1,5 @@
 """Columns that would give the classes away: saved row indexes, and copies of the labels."""
 
-import numpy as np
-
 from imcbench.data.views import Array
 from imcbench.loading.read_options import NONE, ReadOptions
 from imcbench.loading.readers.checks import listed, tell
@@ -22,7 +20,7 @@ def without_leaks(
     categorical = table.categorical(options)
     found = {
         "a saved row index": [c for c in columns[:_INDEX_COLUMNS] if _is_index(table, c, options)],
-        "a copy of the labels": [c for c in columns if table.columns[c] in names],
+        "a copy of the labels": [c for c in columns if table.columns[c] in names] if names else [],
     }
     if labels is not None:  # `copies` finds those that are numbers, in data of any format
         text = [c for c in columns if c in categorical or _starts_with_word(table, c)]
@@ -43,7 +41,7 @@ def _is_index(table: Table, column: int, options: ReadOptions) -> bool:
     if table.transposed or table.layout or len(table.columns) == 1:
         return False
     is_named = table.has_header and SAVED_INDEX.fullmatch(table.columns[column])
-    start = table.only(np.arange(len(table.rows)) < _MIN_COUNTED).text(column).tolist()
+    start = table.text(column, _MIN_COUNTED).tolist()
     if not all(map(str.isdecimal, start)):
         return False
     if is_named:
@@ -58,7 +56,7 @@ def _is_index(table: Table, column: int, options: ReadOptions) -> bool:
 
 
 def _starts_with_word(table: Table, column: int) -> bool:
-    return table.is_text(column) and any(map(is_word, table.text(column)[:3]))
+    return table.is_text(column) and any(map(is_word, table.text(column, 3)))
 
 
 def _is_copy(cells: Array, labels: Array) -> bool:

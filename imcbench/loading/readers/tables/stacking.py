@@ -63,7 +63,7 @@ def _value_columns(table: Table, options: ReadOptions) -> list[int]:
     if len(columns) > 1:
         others = {*annotations(table, columns, options), *table.matching(*options.drop)}
         columns = [column for column in columns if column not in others]
-    return [column for column in columns if any(map(is_number, table.text(column)[:20]))]
+    return [column for column in columns if any(map(is_number, table.text(column, 20)))]
 
 
 def _are_samples(tops: list[Table], options: ReadOptions) -> bool:

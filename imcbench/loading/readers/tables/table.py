@@ -1,8 +1,12 @@
 """One table: its column names, its cells, and where each is in the file."""
 
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -66,17 +70,22 @@ class Table:
     @property
     def value_columns(self) -> list[int]:
         """The columns other than the IDs and an unnamed row counter before them."""
-        counter = 0 if self.id_column and self.columns[0] == "" else None
-        return [c for c in range(len(self.columns)) if c not in (self.id_column, counter)]
+        has_counter = bool(self.id_column and self.columns[0] == "")
+        return without(list(range(has_counter, len(self.columns))), [self.id_column])
+
+    def called(self, pattern: re.Pattern[str]) -> list[int]:
+        """The columns whose names the pattern matches in full."""
+        return list(compress(range(len(self.columns)), map(pattern.fullmatch, self.columns)))
 
     def is_text(self, column: int) -> bool:
         return self.numbers is None or column in self.text_columns
 
-    def text(self, column: int) -> Array:
-        """The column's cells. Numbers are written in their shortest form, and gaps as ""."""
+    def text(self, column: int, most: int | None = None) -> Array:
+        """The column's cells, or its first. Numbers are in their shortest form, and gaps ""."""
         if self.is_text(column):
-            return self.cells[:, self.text_columns.index(column) if self.text_columns else column]
-        values = self.values([column])
+            place = self.text_columns.index(column) if self.text_columns else column
+            return self.cells[:most, place]
+        values = self.values([column])[:most]
         values = values.toarray() if sparse.issparse(values) else values
         written = (repr(value).removesuffix(".0") for value in values[:, 0].tolist())
         mark = self.decimal or "."
@@ -84,7 +93,8 @@ class Table:
 
     def values(self, columns: list[int]) -> Any:
         """Columns that are not text. A run of them is not copied."""
-        places = np.array(columns) - np.searchsorted(self.text_columns, columns)
+        places = np.array(columns)
+        places -= np.searchsorted(self.text_columns, places)
         is_run = (np.diff(places) == 1).all()
         if is_run and len(places) == self.numbers.shape[1]:
             return self.numbers
@@ -138,6 +148,15 @@ class Table:
             return place
         name = self.columns[column]
         return f"{place}, {across} {repr(name) if self.has_header and name else column + 1}"
+
+
+def without(columns: list[int], others: Iterable[int | None]) -> list[int]:
+    """Of the sorted `columns`, those that are none of the `others`."""
+    rest = columns.copy()
+    for other in others:
+        if other is not None and rest[(at := bisect_left(rest, other)) : at + 1] == [other]:
+            del rest[at]
+    return rest
 
 
 def matching(names: list[str], *patterns: str) -> list[int]:

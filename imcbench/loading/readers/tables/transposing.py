@@ -8,7 +8,7 @@ from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.checks import listed, tell
-from imcbench.loading.readers.numbers import is_gap, is_number
+from imcbench.loading.readers.numbers import is_gap, is_number, is_word
 from imcbench.loading.readers.tables.features import features
 from imcbench.loading.readers.tables.header import numbered
 from imcbench.loading.readers.tables.roles import ANNOTATION_COLUMN, FEATURE_COLUMN, SAVED_INDEX
@@ -21,8 +21,8 @@ _MAX_LEADING = 10  # annotations that hold numbers, and stand before one that ho
 def name_column(table: Table) -> int:
     """The column that would name the rows: the first, unless that only counts them."""
     if len(table.columns) > 2 and SAVED_INDEX.fullmatch(table.columns[0]) and table.is_text(1):
-        counts = all(map(str.isdecimal, table.text(0)[:20]))
-        return int(counts and not any(map(is_number, table.text(1)[:20])))
+        counts = all(map(str.isdecimal, table.text(0, 20)))
+        return int(counts and not any(map(is_number, table.text(1, 20))))
     return 0
 
 
@@ -34,7 +34,7 @@ def transposed(table: Table, options: ReadOptions) -> Table:
     body, key = table.without_blank_rows(), name_column(table)
     names = body.text(key).tolist()
     is_known = table.layout or FEATURE_COLUMN.fullmatch(table.columns[key])
-    if not (named := bool(is_known or not table.columns[key] or not all(map(is_number, names)))):
+    if not (named := bool(is_known or not table.columns[key] or any(map(is_word, names)))):
         names = numbered(len(names))
     columns = list(range(key + named, len(table.columns)))
     dropped = table.matching(*(p for p in options.drop if not matching(names, p)))
