@@ -216,12 +216,11 @@ def cells(scratch):
     with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
         types = pool.submit(write_cells, path).result()
     cut = ["--transform", "rna=cpm,log,adt=clr", "--top-features", "rna=1000"]
-    refused = command("inspect", path)[0] == 2
     command("inspect", path, *cut)
     status, _, peak = command("cluster", path, *cut, "--clusters=8", "--subsamples=0", "--out", out)
     if status == 0:
         print(f"ARI {adjusted_rand_score(types, pd.read_csv(out)['cluster']):.2f}")
-    return refused and status == 0 and peak <= 4096
+    return status == 0 and peak <= 4096
 
 
 if __name__ == "__main__":

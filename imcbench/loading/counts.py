@@ -39,8 +39,11 @@ class Counts:
     def __init__(self, view: str, matrix: Any) -> None:
         self.view, self.is_sparse = view, sparse.issparse(matrix)
         if self.is_sparse:
-            self.matrix = sparse.csr_array(matrix, dtype=np.float64, copy=True)
-            self.matrix.sum_duplicates()
+            self.matrix = sparse.csr_array(matrix)
+            if not self.matrix.has_canonical_format:
+                self.matrix = self.matrix.astype(np.float64, copy=True)
+                self.matrix.sum_duplicates()
+            self.matrix = self._like(self.matrix.data.astype(np.float64))  # shares the indices
             self.stored = self.matrix.data
             self.gaps = self._like(np.isnan(self.stored)).copy()
             self.gaps.eliminate_zeros()

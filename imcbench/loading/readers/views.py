@@ -1,5 +1,6 @@
 """The last step of every reader: from a matrix per view to the container."""
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -49,8 +50,12 @@ def assembled(
 
     Codes become gaps. A sparse matrix goes through the `plan` before it is expanded.
     """
-    widths = [_checked_width(name, view, n_samples, plan) for name, view in views.items()]
-    check_size(source, n_samples, widths)
+    widths = {name: view.matrix.shape[1] for name, view in views.items()}
+    for name, view in views.items():
+        if sparse.issparse(view.matrix):
+            plan = _within_limit(name, view, n_samples, options, plan)
+            widths[name] = plan.width(name, widths[name])
+    check_size(source, n_samples, list(widths.values()))
     arrays, done, codes = {}, {}, {}
     for name, view in views.items():
         matrix = view.matrix
@@ -91,17 +96,19 @@ def assembled(
     return with_transformed(data, done), kept
 
 
-def _checked_width(name: str, view: View, n_samples: int, plan: Plan) -> int:
-    if not sparse.issparse(view.matrix):
-        return int(view.matrix.shape[1])
-    if n_samples * (width := plan.width(name, view.matrix.shape[1])) > MAX_EXPANDED_VALUES:
-        cut = f"{name}={min(2000, _ADVISED_VALUES // n_samples)}"
+def _within_limit(name: str, view: View, n_samples: int, options: ReadOptions, plan: Plan) -> Plan:
+    """The plan, if it leaves the sparse view small enough to expand."""
+    if n_samples * (width := plan.width(name, view.matrix.shape[1])) <= MAX_EXPANDED_VALUES:
+        return plan
+    size = f"{n_samples * width * 8 / 1e9:.1f} GB when dense: {n_samples:,} samples × {width:,}"
+    top = min(2000, min(_ADVISED_VALUES, MAX_EXPANDED_VALUES) // n_samples)
+    fix = f"--top-features {shlex.quote(f'{name}={top}')}"
+    if not options.may_cut:
         raise InputError(
-            f"{view.source} would take {n_samples * width * 8 / 1e9:.1f} GB when dense: "
-            f"{n_samples:,} samples × {width:,} features. Keep the most variable ones, as with "
-            f"--top-features {cut if cut.split() == [cut] else repr(cut)}."
+            f"{view.source} would take {size} features. Keep the most variable ones, as with {fix}."
         )
-    return width
+    tell(f"{view.source} would take {size} features. It is shown as with {fix}.")
+    return replace(plan, top={**plan.top, name: top})
 
 
 def _transformed(

@@ -65,6 +65,9 @@ def _beside(matrix: Path, *names: str) -> pd.DataFrame:
 
 def _by_type(matrix: Any, barcodes: list[str], ids: Any, names: Any, types: Any) -> Matrices:
     """Features go by their names, or by their IDs where they share a name."""
+    matrix.sum_duplicates()
+    if matrix.dtype.kind in "iu" and matrix.data.min(initial=0) >= 0:  # to save memory
+        matrix.data = matrix.data.astype(np.min_scalar_type(matrix.data.max(initial=0)))
     features = pd.DataFrame({"id": ids, "name": names, "type": types})
     views = {}
     for kind, part in features.groupby("type", sort=False):

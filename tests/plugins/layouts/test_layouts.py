@@ -329,6 +329,7 @@ def test_cells_are_cut_while_sparse_and_joined_to_tables(tmp_path, monkeypatch):
     monkeypatch.setattr(views, "MAX_EXPANDED_VALUES", 10)
     with pytest.raises(InputError, match="--top-features 'Gene Expression="):
         imcbench.load(tmp_path)
+    assert imcbench.inspect(tmp_path).view_dims == [2, 2]
     data = imcbench.load(tmp_path, top_features=2)
     assert (data.view_dims, data.labels.tolist()) == ([2, 2], list("BBBBT"))
 
