@@ -197,7 +197,7 @@ class Layout:
     """How an instrument or archive lays out its files. Its patterns are regular expressions.
 
     A line is matched from its start, with tabs between its cells and no quotes. The name of a file,
-    column or row is matched in full.
+    column or row is matched in full. In the header, case does not matter.
 
     Attributes:
         header: the line of column names, by which a table is recognised. Lines above are skipped.

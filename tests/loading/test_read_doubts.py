@@ -117,9 +117,24 @@ def test_annotations_are_no_samples(folder):
     table.insert(0, "about", [f"kinase, type {n}" for n in range(14)])
     table.insert(0, "hits", np.arange(14) % 5)
     path = folder(a=table.assign(Length=100, padj=0.1, biotype="coding"))
-    data = told("'hits', 'about', 'Length', 'padj', 'biotype' describes the rows", path)
+    data = told("annotation: 'hits', 'about', 'Length', 'padj', 'biotype'", path)
     assert (data.ids, data.views[0].tolist()) == (IDS, X.tolist())
-    assert told("describes", path, keep="Length", drop="K00").ids == [*IDS[1:], "Length"]
+    assert told("annotation", path, keep="Length", drop="K00").ids == [*IDS[1:], "Length"]
+
+
+@pytest.mark.parametrize("places", [{"chr": "chr1", "start": 5}, {"mz": X[0] + 99, "rt": 2.5}])
+def test_columns_that_place_the_rows_show_the_direction(folder, places):
+    table = turned(WORDS).assign(**places)[[*places, *IDS]]
+    data = told("place each row", folder(a=table.to_csv(index=False)))
+    assert (data.ids, data.views[0].tolist()) == (IDS, X.tolist())
+
+
+def test_two_quantities_of_one_sample_need_an_option(folder):
+    table = turned(SYMBOLS)
+    path = folder(a=table.add_suffix("_count").join(-table.add_suffix("_TPM")))
+    with pytest.warns(Notice), pytest.raises(InputError, match=r"--drop '\*TPM\*'"):
+        read(path)
+    assert told("columns", path, drop="*TPM*").views[0].tolist() == X.tolist()
 
 
 def test_comments_and_more_headers_are_skipped(folder):
@@ -198,7 +213,16 @@ def test_words_for_a_gap(folder, word):
 
 @pytest.mark.parametrize(
     ("values", "code"),
-    [(X, -999), (X, -(2**31)), (X, 9999), (1000 * abs(X), -99), (X.round() + 5, 99), (X + 25, 0)],
+    [
+        (X, -999),
+        (X, -(2**31)),
+        (X, 9999),
+        (1000 * abs(X), -99),
+        (X.round() + 5, 99),
+        (X + 25, 0),
+        (X + 50, -1),
+        (X + np.linspace(8, 28, 14), 0),
+    ],
 )
 def test_a_code_far_outside_the_other_values_is_a_gap(folder, values, code):
     is_gap = np.eye(N, 14, dtype=bool)
@@ -217,6 +241,8 @@ def test_true_zeros_and_counts_are_data(folder):
         "mutations": (rng.random((N, 20)) < 0.05).astype(int),
         "fractions": (rng.random((N, 20)) < 0.5) * rng.uniform(0.3, 0.5, (N, 20)),
         "reads": np.column_stack([np.eye(N, 1) * 999, rng.poisson(1000, (N, 9))]),
+        "signs": np.sign(X).astype(int),
+        "changes": rng.integers(-1, 2, (N, 30)) * (rng.random((N, 30)) < 0.3),
         "losses": np.column_stack([np.eye(N, 1) * -99, 100 * X]),
     }
     views["losses"][1:, 0] = 100 * X[1:, 0]
@@ -240,6 +266,7 @@ def test_rows_of_zeros_among_measurements_are_missing_views(folder):
         ("clinical", frame(X[:, :2])),
         ("Sample_Info", frame(X[:, :2])),
         ("more", frame(abs(X[:, :2]), names=["OS_MONTHS", "age"])),
+        ("later", frame(abs(X[:, :2]), names=["time", "event"])),
         ("seen", frame(np.ones((N, 2), int), names=["a", "b"])),
         ("mask", frame(np.ones((N, 2), int))),
     ],

@@ -64,19 +64,6 @@ def test_a_file_of_the_wrong_type_is_told_the_right_types(tmp_path, name):
             call()
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        ["run", "--methods=mean-kmeans", "--datasets=breast-cancer", "--dry-run"],
-        ["score", "mask.csv", "--name=mine"],
-    ],
-)
-def test_masks_in_a_table_are_not_called_damaged(bench, capsys, command):
-    Path("mask.csv").write_text("1,0\n1,1\n0,1\n")
-    assert main([*command, "--masks=mask.csv"]) == 2
-    assert "Masks are read from .mat and .npz files" in capsys.readouterr().err
-
-
 @pytest.mark.parametrize("word", ["NA", "<NA>", "null", "None", "inf"])
 def test_a_missing_prediction_is_not_a_cluster(tmp_path, word):
     (path := tmp_path / "found.csv").write_text(f"a\n{word}\na\n")

@@ -4,11 +4,12 @@ import math
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from imcbench import InputError
 from imcbench.loading.readers import read
-from imcbench.loading.readers.tables import blocks, numeric, parsing
+from imcbench.loading.readers.tables import blocks, cells, numeric, parsing
 
 ODD_CELLS = [
     *["", "NA", "nan", "NAN", "null", "-nan", "inf", "1e999", "-0", "007", " 1.5 ", "1_0", "0x1"],
@@ -101,3 +102,31 @@ def test_a_very_wide_table_comes_back_exactly(tmp_path, monkeypatch, taken, min_
     np.savetxt(tmp_path / "a.csv", values, delimiter=",", header=header, comments="")
     np.testing.assert_array_equal(read(tmp_path).views[0], values)
     assert taken == [min_bytes == 0]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda t: "Study of 2024\n\n" + t.to_csv() + "\nSource: the clinic's files\n",
+        lambda t: t.to_csv(sep=";", decimal=",", lineterminator="\r\n", na_rep="[Not Available]"),
+        lambda t: "# genes\n" + t.T.assign(about="a, b").to_csv(index_label="gene"),
+        lambda t: t[:150].to_csv() + "# second plate\n" + t[150:].to_csv(),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::imcbench.errors.Notice")
+def test_titles_annotations_and_commas_are_read_quickly(tmp_path, taken, save):
+    values = np.random.default_rng(0).normal(size=(300, 40))
+    values[200, 3] = np.nan
+    table = pd.DataFrame(values).add_prefix("m").add_prefix("k", axis=0)
+    (tmp_path / "a.csv").write_bytes(save(table).encode())
+    np.testing.assert_array_equal(read(tmp_path).views[0], values)
+    assert taken == [True]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz"])
+def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(cells, "MAX_SAMPLES", 1000)
+    monkeypatch.setattr(blocks.Parser, "parse", lambda *_: pytest.fail("parsed"))
+    pd.DataFrame(np.ones((20_000, 3))).add_prefix("x").to_csv(tmp_path / name)
+    with pytest.raises(InputError, match=r"too large: .* rows or more"):
+        read(tmp_path)

@@ -13,11 +13,13 @@ from imcbench.loading.readers.numbers import erase_codes, missing_codes
 
 Place = Callable[[Any, Any], str]  # names an entry by its row and column
 
+LARGEST_LOGARITHM = 64
 _R_MISSING_INTEGER = -(2.0**31)
 _NINES = [10.0**digits - 1 for digits in range(2, 9)]
-_CODES = [*_NINES, *(-code for code in _NINES), -9, -999.9, -9999.9, -888, -666, _R_MISSING_INTEGER]
-_SMALL_CODES = (-9, 99)  # one of these alone could be a measurement
-_LARGE_CODES = [code for code in _CODES if code != 99]
+_LARGE_CODES = [*_NINES[1:], *(-code for code in _NINES), -998, -888, -666, _R_MISSING_INTEGER]
+_LARGE_CODES += [-(2.0**15), *(sign * code for code in (999.9, 9999.9, 1e30) for sign in (1, -1))]
+_SMALL_CODES = [-9, -1, 99]  # one of these alone could be a measurement
+_CODES = _LARGE_CODES + _SMALL_CODES
 _FAR = 3  # times the range of the column's other values
 _TRIED_VALUES = 100_000
 _FEW, _SMALL_TOTAL = 5, 20  # a row with fewer values, or counts, is nearly one of zeros
@@ -34,7 +36,7 @@ def erase_gaps(name: str, view: Array, options: ReadOptions, place: Place) -> li
             f"{place(*infinite[0])}: the value is infinite ({len(infinite)} in the view). "
             "Correct it, or read it as missing with --na-values inf,-inf."
         )
-    codes = erase_far_codes(view, options, place) if low <= -9 or high >= 99 else []
+    codes = erase_far_codes(view, options, place) if low in _CODES or max(-low, high) >= 9 else []
     may_be_logs = (low == 0 or codes) and 0 not in missing_codes(options.keep)
     if may_be_logs and _has_zeros_among_logs(name, view):
         codes.append(0.0)
@@ -54,7 +56,7 @@ def erase_far_codes(view: Array, options: ReadOptions, place: Place) -> list[flo
             is_code = np.zeros(view.shape, bool)
             is_code[:, found] = view[:, found] == code
             _erase(view, is_code, "lies far outside its column's other values", place)
-            codes.append(float(code))
+            codes += [] if (view == code).any() else [code]  # a model erases it in every column
     return codes
 
 
@@ -106,7 +108,8 @@ def _far_outside(view: Array, suspects: Array, code: float) -> list[int]:
         rest = np.where(np.isin(view, _CODES), np.nan, view)
         low[is_few], high[is_few] = np.fmin.reduce(rest, None), np.fmax.reduce(rest, None)
     distance = low - code if code < 0 else code - high
-    found = columns[(distance > _FAR * (high - low)) | ((low >= 0) & (code < 0))].tolist()
+    distance[(low == high) & (code in _SMALL_CODES)] = 0  # as in a column of -1 and 1
+    found = columns[(distance > _FAR * (high - low)) | ((low >= 0) & (code < -1))].tolist()
     if found and code != _R_MISSING_INTEGER:
         # Among many counts, one may be 999 by chance. Then numbers near it occur too.
         count = (view[:, found] == code).sum()
@@ -124,11 +127,14 @@ def _has_zeros_among_logs(name: str, view: Array) -> bool:
     if view.shape[1] < 3 or values.size < 3 or (values == np.round(values)).mean() > 0.5:
         return False
     lowest = np.quantile(values, 0.002, method="lower")
-    if lowest < max(2, 2.5 * values.std()) or values.min() < 0 or not (view == 0).any():
+    logs = np.ma.masked_invalid(np.where(some == 0, np.nan, some))
+    distance = 1.5 * values.std()
+    if len(some) >= _FEW and values.max() <= LARGEST_LOGARITHM:  # features may differ in level
+        distance = min(distance, 3 * np.ma.median(logs.std(axis=0)))
+    if lowest < max(2, distance) or values.min() < 0 or not (view == 0).any():
         return False
     # Logged counts have many ties at each sample's smallest value, which stands for one read.
-    smallest = np.fmin.reduce(np.where(some == 0, np.nan, some), axis=1)
-    if (some == smallest[:, None]).sum() - len(some) > 0.1 * values.size:
+    if (some == logs.min(axis=1).filled(np.nan)[:, None]).sum() - len(some) > 0.1 * values.size:
         return False
     if (share := (view == 0).mean()) > 0.75:
         raise InputError(

@@ -70,5 +70,5 @@ def of_table(
 
 def _header(layout: Layout, lines: list[str]) -> tuple[int, int] | None:
     """The first line that matches, and less than zero by the length of the match."""
-    matches = map(re.compile(layout.header).match, lines if layout.header else [])
+    matches = map(re.compile(layout.header, re.I).match, lines if layout.header else [])
     return next(((at, -match.end()) for at, match in enumerate(matches) if match), None)

@@ -7,7 +7,7 @@ LAYOUTS = [
         name="biom",
         summary="A BIOM or QIIME feature table, as text",
         header=r"(# ?|X\.)(OTU|Feature|ASV).?ID\t(?!Taxon\t|taxonomy\t|taxonomy$)",
-        annotations="(?i:taxonomy|Consensus.?Lineage|confidence)",
+        annotations="taxonomy|Consensus.?Lineage|confidence",
         kind="counts",
     ),
     Layout(
@@ -28,11 +28,11 @@ LAYOUTS = [
     Layout(
         name="mothur",
         summary="mothur's shared file",
-        header=r"label\tGroup\tnum[A-Za-z]+s\t",
+        header=r"label\tGroup\tnum.?(otus|asvs|phylotypes)\t",
         suffixes=[".shared"],
         samples_in="rows",
         id_column="Group",
-        annotations="label|num[A-Za-z]+s",
+        annotations="label|num.?(otus|asvs|phylotypes)",
         kind="counts",
     ),
     Layout(

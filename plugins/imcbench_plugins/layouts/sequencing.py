@@ -36,6 +36,16 @@ LAYOUTS = [
         per_sample=True,
     ),
     Layout(
+        name="transcript-quantities",
+        summary="Salmon's quant.sf, kallisto's abundance.tsv or RSEM's results: a file per sample",
+        header=r"Name\tLength\tEffectiveLength\t|target_id\tlength\teff_length\t"
+        r"|\w+_id\t\S+\tlength\teffective_length\t",
+        suffixes=[".sf", ".results"],
+        values={"counts": "NumReads|est_counts|expected_count", "tpm": "TPM"},
+        kind="counts",
+        per_sample=True,
+    ),
+    Layout(
         name="10x-folder",
         summary="Cell Ranger's matrix.mtx, features.tsv and barcodes.tsv: a view per feature type",
         files=r".*matrix\.mtx(\.gz)?",

@@ -6,7 +6,8 @@ LAYOUTS = [
     Layout(
         name="maxquant",
         summary="MaxQuant's proteinGroups.txt, without decoys and contaminants",
-        header=r"Protein.IDs\t(Majority.protein.IDs|.*\b(LFQ.i|I)ntensity.\w)",
+        header=r"Protein.IDs\tMajority|(?=.*\bProtein.IDs\b).*\b(LFQ.|Reporter.)?intensity.\w",
+        id_column="Protein.IDs",
         companions=r"(evidence|msms|\w+Scans|(all|modificationSpecific)?[pP]eptides|parameters"
         r"|summary|\w+Features|libraryMatch|mzRange|.*Sites|experimentalDesignTemplate)\.txt",
         values={
@@ -59,7 +60,7 @@ LAYOUTS = [
     Layout(
         name="mzmine",
         summary="MZmine's feature list, in the legacy or the modular CSV export",
-        header=r"(row.ID\t)?row.(m.z|retention.time)\t|id\t.*\tdatafile:",
+        header=r"(.*\t)?row.(m.z|retention.time)\t|id\t.*\tdatafile:",
         id_column="row.ID|id",
         values={
             "area": "(.+.Peak.area)",

@@ -134,6 +134,12 @@ WRITERS = {
     "star in folders": per_sample(
         "{}/ReadsPerGene.out.tab", lambda r: lines(*STAR_SUMS, *named(r, None, 1, 2))
     ),
+    "transcript-quantities": per_sample(
+        "{}/quant.sf",
+        lambda r: lines(
+            ["Name", "Length", "EffectiveLength", "TPM", "NumReads"], *named(r, 9, 8, 1.5, None)
+        ),
+    ),
     "gct": lambda x, ids: {
         "a.gct": lines(["#1.2"], x.T.shape) + table(["Name", "Description"], [7157], x, ids)
     },
@@ -246,12 +252,24 @@ def test_a_table_that_a_spreadsheet_has_saved_reads_the_same(tmp_path, form):
         np.testing.assert_equal([data.views, data.ids], [expected.views, expected.ids])
 
 
+@pytest.mark.parametrize("form", ["maxquant", "mzmine", "mothur", "firehose"])
+def test_spaces_and_case_in_the_header_do_not_hide_a_layout(tmp_path, form):
+    name, text = next(iter(WRITERS[form](*counts(0)).items()))
+    expected = imcbench.load(save(tmp_path, {name: text}) / name)
+    header, rest = text.split("\n", 1)
+    header = header.upper().replace("\t", " \t").replace(",", ", ")
+    data = imcbench.load(save(tmp_path, {name: f"{header}\n{rest}"}) / name)
+    np.testing.assert_equal([data.views, data.ids], [expected.views, expected.ids])
+
+
 def test_options_override_a_layout(tmp_path):
     x, ids = counts(0)
     save(tmp_path, fragpipe(x, ids))
     np.testing.assert_array_equal(imcbench.load(tmp_path, layer="intensity").views[0], x + 2)
     np.testing.assert_array_equal(imcbench.load(tmp_path, keep=0).views[0], x)
-    assert imcbench.load(tmp_path, layout="none").n_samples == 4 * len(ids)
+    assert imcbench.load(
+        tmp_path, layout="none", keep="* *", drop="Protein *"
+    ).n_samples == 4 * len(ids)
     assert imcbench.load(tmp_path, samples_in="rows").ids[0] == "n0"
     for options, message in [
         ({"layer": "ibaq"}, "Choose from: intensity, maxlfq"),

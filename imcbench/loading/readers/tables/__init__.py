@@ -20,6 +20,7 @@ from imcbench.errors import InputError, unknown
 from imcbench.loading.limits import MAX_SAMPLES, check_limit
 from imcbench.loading.read_options import NONE, TABLES, ReadOptions
 from imcbench.loading.readers.checks import listed, only_labelled, tell, warn
+from imcbench.loading.readers.gaps import LARGEST_LOGARITHM
 from imcbench.loading.readers.numbers import missing_codes
 from imcbench.loading.readers.tables.choosing import find_tables
 from imcbench.loading.readers.tables.features import features
@@ -33,8 +34,6 @@ from imcbench.loading.transforms import Plan
 
 # For each view, its table and its columns there.
 ViewColumns = dict[str, tuple[Table, list[int]]]
-
-_LARGEST_LOGARITHM = 64
 
 
 def read_tables(path: Path, options: ReadOptions, plan: Plan) -> MultiViewData:
@@ -82,7 +81,7 @@ def _view(table: Table, columns: list[int], options: ReadOptions) -> View:
     kind = table.layout.kind if table.layout else ""
     if table.layout and not sparse.issparse(values):
         # Someone may have transformed the values since the program wrote them.
-        is_logged = kind == "intensities" and not (values[:20] > _LARGEST_LOGARITHM).any()
+        is_logged = kind == "intensities" and not (values[:20] > LARGEST_LOGARITHM).any()
         kind = "" if is_logged or (values[:20] < 0).any() else kind
         if table.layout.zeros == "gaps" and 0 not in missing_codes(options.keep):
             if count := (is_zero := values == 0).sum():

@@ -117,7 +117,9 @@ class Parser:
             low_memory=False,
         )
         require(frame.columns[-1] == max(self.numbers + self.text))
-        kinds = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
+        kinds: dict[Any, Any] = dict(
+            zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+        )
         if any(kinds[column].kind not in "iuf" for column in self.numbers):
             require(self.seen_gaps is not self.gaps)
             self.seen_gaps = self.gaps

@@ -19,6 +19,7 @@ from imcbench.loading.readers.tables.long import widened
 from imcbench.loading.readers.tables.parsing import Source
 from imcbench.loading.readers.tables.roles import (
     CLINICAL_TABLE,
+    EVENT_COLUMN,
     ID_COLUMN,
     LABEL_COLUMN,
     LABEL_TABLE,
@@ -26,11 +27,12 @@ from imcbench.loading.readers.tables.roles import (
     OUTCOME_COLUMN,
     RESULT_COLUMNS,
     SAVED_INDEX,
+    TIME_COLUMN,
 )
 from imcbench.loading.readers.tables.table import Table
 
 _MAX_CLINICAL_COLUMNS = 100  # a wider table with an outcome among its columns is still a view
-_DESCRIBES = "describes the samples"
+_DESCRIBES, _OUTCOMES = "describes the samples", "holds outcomes"
 
 
 @dataclass(frozen=True)
@@ -114,11 +116,15 @@ def _by_content(table: Table, others: list[str]) -> str:
         return "is a result of clustering"
     if not others or table.layout:
         return ""
-    is_narrow = len(table.columns) <= _MAX_CLINICAL_COLUMNS
-    if is_narrow and any(map(OUTCOME_COLUMN.fullmatch, table.columns)):
-        return "holds outcomes"
-    if is_narrow and (MASK_TABLE.fullmatch(table.name) or set(others) <= set(table.columns)):
-        marks = {cell.lower() for column in table.all_text().T[-len(others) :] for cell in column}
+    if len(table.columns) > _MAX_CLINICAL_COLUMNS:
+        return ""
+    if table.called(OUTCOME_COLUMN) or (table.called(TIME_COLUMN) and table.called(EVENT_COLUMN)):
+        return _OUTCOMES
+    per_view = table.columns[-len(others) :]
+    names_views = {name.removeprefix("has_") for name in per_view} == set(others)
+    is_like = MASK_TABLE.fullmatch(table.name) and len(table.columns) <= len(others) + 2
+    if names_views or is_like or table.name.lower() == "mask":
+        marks = {cell.lower() for cell in table.all_text()[:, -len(others) :].flat}
         if marks <= {"0", "1", "0.0", "1.0", "true", "false", ""}:
             return "marks which views are observed"
     return ""
@@ -160,7 +166,7 @@ def _records(
         return None
     found = []
     for key, source in unused.items():
-        if name or aside.get(key) in (_DESCRIBES, "holds outcomes"):
+        if name or aside.get(key) in (_DESCRIBES, _OUTCOMES):
             with suppress(InputError):
                 table = read(source)
                 called = table.called(LABEL_COLUMN)

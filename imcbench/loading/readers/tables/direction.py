@@ -10,9 +10,15 @@ from imcbench.loading.readers.checks import tell
 from imcbench.loading.readers.ids import comparable
 from imcbench.loading.readers.numbers import is_number, is_word
 from imcbench.loading.readers.tables import names
-from imcbench.loading.readers.tables.roles import FEATURE_COLUMN, ID_COLUMN, SAMPLE_COLUMN
+from imcbench.loading.readers.tables.roles import (
+    FEATURE_COLUMN,
+    ID_COLUMN,
+    LABEL_COLUMN,
+    PLACE_COLUMNS,
+    SAMPLE_COLUMN,
+)
 from imcbench.loading.readers.tables.table import Table
-from imcbench.loading.readers.tables.transposing import name_column, transposed
+from imcbench.loading.readers.tables.transposing import LEADING_COLUMNS, name_column, transposed
 
 ROWS, COLUMNS = "rows", "columns"
 _CLEAR = 2  # so much more must speak for one way than for the other
@@ -107,17 +113,21 @@ def _by_names(found: Evidence, options: ReadOptions) -> None:
     if known and len(known.intersection(rows)) != len(known.intersection(header)):
         found.way = COLUMNS if len(known & {*rows}) > len(known & {*header}) else ROWS
         return
+    seconds = [row[0] for row in found.table.second_headers]
     called = f"its first column is called {corner!r}"
     reasons = {
         COLUMNS: [
             (3, called, bool(rows and FEATURE_COLUMN.fullmatch(corner))),
-            (3, "its rows are named like genes, proteins or taxa", names.like_features(rows)),
+            (3, "its rows are named like genes, molecules or taxa", names.like_features(rows)),
+            (2, "its rows are named like sequence variants", names.like_hashes(rows)),
+            (3, "its first columns place each row", _has_places(found.table)),
+            (4, "its second header holds the labels", any(map(LABEL_COLUMN.fullmatch, seconds))),
             (3, "its columns are named like samples", names.like_accessions(header)),
             (2, "its columns are named like samples", bool(rows) and names.like_samples(header)),
         ],
         ROWS: [
             (4, called, bool(SAMPLE_COLUMN.fullmatch(corner))),
-            (3, "its columns are named like genes, proteins or taxa", names.like_features(header)),
+            (3, "its columns are named like genes, molecules or taxa", names.like_features(header)),
             (3, "its rows are named like samples", names.like_accessions(rows)),
             (2, "its rows are named like samples", names.like_samples(rows)),
             (1, called, corner.lower() == "id"),
@@ -130,6 +140,11 @@ def _by_names(found: Evidence, options: ReadOptions) -> None:
         found.way, found.why = way, why[way]
     elif weights[way] >= _CLEAR:
         found.conflict = f"{why[COLUMNS]}, but {why[ROWS]}"
+
+
+def _has_places(table: Table) -> bool:
+    first = table.columns[:LEADING_COLUMNS]
+    return any(all(any(map(p.fullmatch, first)) for p in pair) for pair in PLACE_COLUMNS)
 
 
 def _by_others(one: Evidence, everything: list[Evidence]) -> bool:

@@ -62,7 +62,7 @@ def find_table(
         kept |= row != ""  # a column with neither name nor value is a margin
         names = row[kept].tolist()
     needed = min(width, np.flatnonzero(kept)[-1] + 1)
-    if layout and layout.annotations and re.fullmatch(layout.annotations, names[-1]):
+    if layout and layout.annotations and re.fullmatch(layout.annotations, names[-1], re.I):
         needed -= 1
     if (odd := np.extract((lengths[rows] < needed) | filled[rows, width:].any(axis=1), rows)).size:
         raise InputError(

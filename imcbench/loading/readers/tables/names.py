@@ -10,24 +10,28 @@ _FEATURE = re.compile(
     r"ENS[A-Z]*[GTP]\d{6}|[NX][MRP]_\d{5}|FBgn\d|WBGene\d|AT[1-5]G\d{5}|Y[A-P][LR]\d{3}[WC]"
     r"|cg\d{8}|ILMN_\d|\w+_at$|A_\d\d_P\d|rs\d{3}|chr(\d+|[XYM])[:_.-]\d|(\w{3}.)?(mi[rR]|let).\d"
     r"|(sp|tr)\||\w+_(HUMAN|MOUSE|RAT|YEAST)$|[A-NR-Z]\d[A-Z][A-Z\d]{2}\d\b|[OPQ]\d[A-Z\d]{3}\d\b"
-    r"|HMDB\d|[A-Za-z]+ ?\(?[dOP]?-?\d+:\d"  # metabolites and lipids
+    r"|UniRef\d|[ACGT]{50}|HMDB\d|[A-Za-z]+ ?\(?[dOP]?-?\d+:\d"  # metabolites and lipids
     r"|.*\b[dkpcofgs]__|(?i:(z?otu|asv|gene|prot|protein|probe|taxon|metabolite)[\W_]?\d)"
     r"|.*([bB]acter|coccus|[bB]acillus|monas|myces|vibrio|Clostridi|Prevotella)"
 )
 # Patients and accessions of proteins are both numbered in this way.
 _NUMBERED = re.compile(r"P\d{5}")
 # Symbols have no form of their own, but any list of them has some of these families and genes.
+# So it is with metabolites.
 _SYMBOL = re.compile(
     r"(ZNF|SLC|RP[LS]|TMEM|LINC|KRT|CD|IL|COL|CYP|ABC[A-G]|CCDC|FAM|USP|RAB|MAPK|CDK|CXCL|CCL|MMP"
     r"|ATP|EIF|FGF|WNT|SOX|GATA|FOX[A-S]|HOX[A-D]|ITG[AB]|NDUF[ABS]|PSM[A-D]|TRIM|KIF|DDX|CASP|AKT"
     r"|BRCA|ERBB|ESR|SMAD|STAT|NOTCH|BCL|CCN[A-E]|CDH|JAK|IDH|MKI|TP|RB|PIK|C\d+ORF|S100A)\d.*"
-    r"|(HLA|MT)-.+|(A1BG|A2M|AAAS|AACS|ACTB|ALB|APC|APOE|BRAF|EGFR|GAPDH|KRAS|MYC|PTEN|TNF|VIM)",
+    r"|(HLA|MT)-.+|(A1BG|A2M|AAAS|AACS|ACTB|ALB|APC|APOE|BRAF|EGFR|GAPDH|KRAS|MYC|PTEN|TNF|VIM)"
+    r"|(?:[DL]-)?(glucose|lactate|citrate|pyruvate|succinate|malate|creatine|creatinine|carnitine"
+    r"|alanine|valine|leucine|serine|glycine|proline|glutamine|glutamate|tyrosine|taurine|choline)",
     re.I,
 )
 _ACCESSION = re.compile(
     r"(?i:TCGA.\w\w.\w{4}|GTEX.\w{4})|GSM\d{3}|[SED]R[RSX]\d{5}|SAM[NED]A?\d{5}|(.*_)?[ACGT]{14,18}\b"
     r"|.*\.(bam|fastq|fq|raw|mzML|CEL)\b"
 )
+_HASH = re.compile(r"[0-9a-f]{32}$")
 _SAMPLE = re.compile(r"(sample|patient|subject|donor|mouse|tumou?r|control|case)[\W_]?\d", re.I)
 _SHORT_SAMPLE = re.compile(r"[sp][\W_]?\d+$", re.I)
 _SHORT_FEATURE = re.compile(r"([fgqvx]|feat(ure)?|var|dim|pc|item|col)[\W_]?\d+$", re.I)
@@ -46,6 +50,11 @@ def like_features(names: Sequence[str]) -> bool:
 def like_accessions(names: Sequence[str]) -> bool:
     """Whether they are the barcodes, accessions or file names of samples."""
     return _most(_ACCESSION, names)
+
+
+def like_hashes(names: Sequence[str]) -> bool:
+    """As QIIME names sequence variants, and as some registers name patients."""
+    return _most(_HASH, names)
 
 
 def like_samples(names: Sequence[str]) -> bool:

@@ -10,29 +10,38 @@ ID_COLUMN = re.compile(
 SAMPLE_COLUMN = re.compile(rf"#?(barcode|({_SAMPLE}|cell|donor).*)", re.I)
 _FEATURE = (
     "gene|transcript|ensembl|entrez|probe|probe.?set|mi.?rna|protein|uniprot|peptide|metabolite"
-    "|lipid|feature|attrib|otu|asv|taxon|taxa|taxonomy|clade"
+    "|lipid|pathway|feature|attrib|otu|asv|taxon|taxa|taxonomy|clade"
 )
 FEATURE_COLUMN = re.compile(
-    rf"#?(({_FEATURE})[\W_]?){{1,2}}(symbol|id|name|group|accession)?s?|(.*[\W_])?symbol", re.I
+    rf"(# ?)?(({_FEATURE})[\W_]?){{1,2}}(symbol|id|name|group|family|accession)?s?"
+    r"|(.*[\W_])?symbol",
+    re.I,
 )
+_MASS, _TIME = r"m.?z(med|min|max)?", r"rt(med|min|max|[\W_].*)?|ret(ention)?.?time.*"
+# Pairs of columns that place a feature: on a chromosome, or in a spectrum.
+PLACE_COLUMNS = [
+    (re.compile(first, re.I), re.compile(second, re.I))
+    for first, second in [("#?chr(om(osome)?)?", "(chrom)?start|pos(ition)?"), (_MASS, _TIME)]
+]
 # What describes a feature, in a table with a row for each.
 ANNOTATION_COLUMN = re.compile(
     rf"{FEATURE_COLUMN.pattern}|description|locus.?id|(.*[\W_])?tax.?id|chr(om(osome)?)?|strand"
-    r"|(.*[\W_])?(start|end|stop|position|length|width)|gc([\W_]?content)?|m.?z|(exact.?)?mass"
-    r"|rt([\W_].*)?|ret(ention)?.?time.*|mol.*weight.*|charge|coverage|score|(unique.)?peptides"
+    r"|(.*[\W_])?(start|end|stop|position|length|width)|gc([\W_]?content)?|npeaks|(exact.?)?mass"
+    rf"|{_MASS}|{_TIME}|mol.*weight.*|charge|coverage|score|(unique.)?peptides"
     r"|(grand.|row.?)?(total|sum|mean|average|median)s?|base.?mean|log.?2?.?(fc|fold.?change)"
     r"|(adj.)?[pq].?val(ue)?|padj|fdr",
     re.I,
 )
 # What the column of values is called, in a file of one sample.
-QUANTITY = re.compile(
-    r"(.*[\W_])?(counts?|reads|value|expression|abundance|intensity|tpm|[fr]pkm)", re.I
-)
+_QUANTITY = "counts?|reads|value|expression|abundance|intensity|area|height|peptides|[tc]pm|[fr]pkm"
+QUANTITY = re.compile(rf"(.*[\W_])?({_QUANTITY})", re.I)
+QUANTITY_WORD = re.compile(rf"(?<![a-z])({_QUANTITY})(?![a-z])", re.I)  # within a longer name
 ANY_COLUMN = re.compile(r"([a-z]|var|col|column|value)?_?\d*", re.I)  # as programs name them
 SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)*|level_0|index|Index|X(\.\d)?|\.\.\.1|row.?names?|#")
 CLINICAL_TABLE = re.compile(
     r"(.*[\W_])?(clin(ical)?|meta.?data|covariates|pheno(types?|data)?|survival|outcomes?"
-    r"|follow.?up|col.?data|sample.?(info|sheet|annotations?))([\W_].*)?",
+    r"|follow.?up|col.?data|sample.?(info|sheet|annotations?))([\W_].*)?"
+    r"|samples|patients|subjects|design",
     re.I,
 )
 OUTCOME_COLUMN = re.compile(
@@ -41,7 +50,11 @@ OUTCOME_COLUMN = re.compile(
     r"|time.to.(event|death)|follow.?up.?(months|days|years|time)|censored|outcome",
     re.I,
 )
-MASK_TABLE = re.compile(r"(.*[\W_])?(masks?|missing(ness)?|observed|indicators?)([\W_\d].*)?", re.I)
+TIME_COLUMN = re.compile(r"(.*[\W_]|fu)?(time|months|days|years)", re.I)
+EVENT_COLUMN = re.compile(r"event|(fu)?stat(us)?|death|dead|relapse|censor(ing)?", re.I)
+MASK_TABLE = re.compile(
+    r"(.*[\W_])?(masks?|missing(ness)?|observed|present|presence|indicators?)([\W_\d].*)?", re.I
+)
 LABEL_COLUMN = re.compile(r"((true|class).?)?labels?|class|target|(ground.?)?truth", re.I)
 LABEL_TABLE = re.compile(r"(.*[\W_])?labels?|y|gt|(ground.?)?truth|class(es)?|targets?", re.I)
 NOTES_TABLE = re.compile(r"(read.?me|licen[cs]e|notes?|codebook)\b.*", re.I)

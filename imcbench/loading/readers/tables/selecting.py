@@ -57,7 +57,7 @@ def with_layout_rows(table: Table, options: ReadOptions) -> Table:
     others = [c for c in range(len(table.columns)) if c not in table.flag_columns]
     table = replace(table.only(is_kept).with_columns(others), flag_columns=[])
     if (left_out := np.flatnonzero(~is_kept)).size:
-        table.facts = [*table.facts, f"without {left_out.size:,} rows, as {names[left_out[-1]]!r}"]
+        table.facts = [*table.facts, f"{left_out.size:,} rows left out: {names[left_out[-1]]!r}…"]
     return table
 
 
@@ -66,14 +66,15 @@ def _quantity(
 ) -> tuple[str, dict[int, str]]:
     """The quantity to read, and its columns with their samples' names."""
     headers = list(zip(table.columns, *table.second_headers[:1], strict=True))
-    titles = {column: "\t".join(headers[column]) for column in columns}
+    titles = list(map("\t".join, headers))
     layers = by_view(options.layer)
     given = layers.get(table.name, layers.get(layout.name, layers.get("", [])))[-1:]
     if given and given[0] not in layout.values:
         raise unknown(f"--layer of {table.source}:", given[0], layout.values)
     for quantity in given or layout.values:
-        pattern = re.compile(layout.values[quantity])
-        if found := {c: match for c in columns if (match := pattern.fullmatch(titles[c]))}:
+        pattern = re.compile(layout.values[quantity], re.I)
+        names = titles if re.search(r"\t|\\t", pattern.pattern) else table.columns
+        if found := {c: match for c in columns if (match := pattern.fullmatch(names[c]))}:
             return quantity, {c: match[1 if pattern.groups else 0] for c, match in found.items()}
     raise InputError(
         f"{table.source} looks like layout {layout.name}, but has no columns of "
@@ -83,4 +84,6 @@ def _quantity(
 
 def _is(pattern: str, name: str, options: ReadOptions | None = None) -> bool:
     """Whether the name fits the pattern, and `keep` does not ask for it."""
-    return bool(pattern and re.fullmatch(pattern, name)) and not (options and options.keeps(name))
+    return bool(pattern and re.fullmatch(pattern, name, re.I)) and not (
+        options and options.keeps(name)
+    )

@@ -24,12 +24,12 @@ from imcbench.loading.readers.tables.roles import ID_COLUMN, LABEL_TABLE, QUANTI
 from imcbench.loading.readers.tables.table import Table
 from imcbench.loading.readers.tables.transposing import annotations
 
-_GENERAL = "samples"  # the view's name, if the files have no known layout
+_GENERAL = "per-sample"  # the view's name, if the files have no known layout
 _MANY_FILES = 4
 # What programs and pipelines put after the sample's name.
 _ENDING = re.compile(
-    r"(ReadsPerGene\.out|(^|[._-])(htseq|featurecounts|star|gene|(raw)?counts?|metaphlan\d?"
-    r"|profiled?)|[._-])+$",
+    r"(ReadsPerGene\.out|(^|[._-])(htseq|featurecounts|star|genes?|quant|abundance|isoforms"
+    r"|(raw)?counts?|metaphlan\d?|profiled?)|[._-])+$",
     re.I,
 )
 

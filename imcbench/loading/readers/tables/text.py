@@ -123,7 +123,8 @@ class TextFile:
 def _with_tabs(line: str) -> str:
     """The line as a layout matches it, even if a spreadsheet has saved it since."""
     line = line[:HEAD_CHARACTERS].replace('"', "").rstrip("\n")
-    return line if "\t" in line else line.replace(max(",;", key=line.count), "\t")
+    line = line if "\t" in line else line.replace(max(",;", key=line.count), "\t")
+    return "\t".join(map(str.strip, line.split("\t"))) if " " in line else line
 
 
 def _commented_header(above: list[str], rows: list[str], separator: str) -> int | None:

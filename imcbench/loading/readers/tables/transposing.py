@@ -11,15 +11,24 @@ from imcbench.loading.readers.checks import listed, tell
 from imcbench.loading.readers.numbers import is_gap, is_number, is_word
 from imcbench.loading.readers.tables.features import features
 from imcbench.loading.readers.tables.header import numbered
-from imcbench.loading.readers.tables.roles import ANNOTATION_COLUMN, FEATURE_COLUMN, SAVED_INDEX
+from imcbench.loading.readers.tables.roles import (
+    ANNOTATION_COLUMN,
+    FEATURE_COLUMN,
+    PLACE_COLUMNS,
+    QUANTITY_WORD,
+    SAVED_INDEX,
+)
 from imcbench.loading.readers.tables.table import Table, matching
 
 _TRIED_CELLS = 200
-_MAX_LEADING = 10  # annotations that hold numbers, and stand before one that holds text
+LEADING_COLUMNS = 10  # those that describe the rows are mostly among the first so many
 
 
 def name_column(table: Table) -> int:
-    """The column that would name the rows: the first, unless that only counts them."""
+    """The column that would name the rows: the first, unless that counts or places them."""
+    if any(pattern.fullmatch(table.columns[0]) for pattern, _ in PLACE_COLUMNS):
+        first = enumerate(table.columns[:LEADING_COLUMNS])
+        return next((column for column, name in first if FEATURE_COLUMN.fullmatch(name)), 0)
     if len(table.columns) > 2 and SAVED_INDEX.fullmatch(table.columns[0]) and table.is_text(1):
         counts = all(map(str.isdecimal, table.text(0, 20)))
         return int(counts and not any(map(is_number, table.text(1, 20))))
@@ -42,11 +51,13 @@ def transposed(table: Table, options: ReadOptions) -> Table:
     if found:
         shown = [table.columns[c] for c in found]
         tell(
-            f"{table.source}: {listed(shown)} describes the rows, and is no sample; "
-            f"--keep {shown[0]!r} makes it one."
+            f"{table.source}: left out as annotation: {listed(shown)}; --keep {shown[0]!r} makes "
+            "that a sample."
         )
     if not (samples := sorted(set(columns) - {*dropped, *found})):
         raise InputError(f"{table.source} has no column of samples left.")
+    if not table.layout and table.has_header:
+        _check_one_quantity(table, [table.columns[column] for column in samples], options)
     headers = [table.columns, *table.second_headers] if table.has_header else []
     text = np.array([[row[c] for row in headers] for c in samples], object, ndmin=2)
     titles = ["id", *(row[key] for row in headers[1:])][: len(headers)]
@@ -82,9 +93,23 @@ def annotations(table: Table, columns: list[int], options: ReadOptions) -> list[
             found.update(wordy)
             # Between the names and a description, a few columns of numbers describe as well.
             last = max([c for c in wordy if c < others[len(others) // 3]], default=0)
-            if len(leading := [c for c in others if c < last]) <= _MAX_LEADING:
+            if len(leading := [c for c in others if c < last]) <= LEADING_COLUMNS:
                 found.update(leading)
     return sorted(c for c in found if not options.keeps(names[c]))
+
+
+def _check_one_quantity(table: Table, titles: list[str], options: ReadOptions) -> None:
+    """Refuse columns such as s1_count and s1_tpm, which would make two samples of one."""
+    seen: dict[str, tuple[str, str]] = {}
+    for title in titles:
+        if (word := QUANTITY_WORD.search(title)) and not options.keeps(title):
+            sample = title[word.end() :] if title[word.end() :].strip() else title[: word.start()]
+            first, quantity = seen.setdefault(sample.strip(" ._-:"), (title, word[0]))
+            if quantity != word[0]:
+                raise InputError(
+                    f"{table.source}: {first!r} and {title!r} seem to be two quantities of one "
+                    f"sample. Leave one out, as with --drop '*{word[0]}*', or give --keep '*'."
+                )
 
 
 def _is_wordy(cells: Array, options: ReadOptions) -> bool:
