@@ -28,19 +28,23 @@ _SETTINGS = {
 
 @dataclass
 class Changes:
-    """What merging did that the user should know. The counts are by method and reason."""
+    """What merging did that the user should know. `replaced` is by method and reason.
+
+    `kept_apart` has, by method, what set each row apart.
+    """
 
     replaced: Counter[tuple[str, str]] = field(default_factory=Counter)
-    kept_apart: Counter[tuple[str, str]] = field(default_factory=Counter)
+    kept_apart: dict[str, list[list[str]]] = field(default_factory=dict)
     failed_reruns: dict[tuple[Any, ...], RunRecord] = field(default_factory=dict)
 
     def notices(self) -> Iterator[str]:
         for (method, reason), count in self.replaced.items():
             yield f"Replaced {_rows(count)} of {method} that had other {reason}."
-        for (method, reason), count in self.kept_apart.items():
+        for method, rows in self.kept_apart.items():
+            reasons = " or ".join(dict.fromkeys(reason for row in rows for reason in row))
             yield (
-                f"Kept {_rows(count, 'earlier ')} of {method} that had other {reason}. Tables tell "
-                "them apart, and --replace drops them."
+                f"Kept {_rows(len(rows), 'earlier ')} of {method} that had other {reasons}. "
+                "Tables show both; --replace keeps only the new rows."
             )
         if count := len(self.failed_reruns):
             first = next(iter(self.failed_reruns.values()))
@@ -66,8 +70,10 @@ def merge(
     for row in new:
         named = rows.setdefault(row.name, [])
         apart = [other for other in named if not by_name and _distinctions(other, row)]
-        if not (earlier := [other for other in named if other not in apart]) and not row.borrowed:
-            changes.kept_apart.update((row.method, _distinctions(other, row)) for other in apart)
+        earlier = [other for other in named if other not in apart]
+        if apart and not (earlier or row.borrowed):
+            reasons_by_row = changes.kept_apart.setdefault(row.method, [])
+            reasons_by_row += [_distinctions(other, row) for other in apart]
         kept = [other for other in earlier if _outranks(other, row)]
         if kept and row.status in BROKEN and not row.borrowed:
             changes.failed_reruns[row.name] = row
@@ -127,16 +133,16 @@ def _rows(count: int, kind: str = "") -> str:
     return f"{count} {kind}row{'s' * (count > 1)}"
 
 
-def _distinctions(old: RunRecord, new: RunRecord) -> str:
+def _distinctions(old: RunRecord, new: RunRecord) -> list[str]:
     """What makes two rows of one name different runs, and not two attempts at one."""
     is_unavailable = any(not row.data_hash and row.status == "skipped" for row in (old, new))
     if is_unavailable or (old.borrowed and old.borrowed == new.borrowed):
-        return ""
+        return []
     found = [what for what in differences(old, new) if what != "code"]
     if old.path_hash != new.path_hash and "code" in differences(old, new):
         found.append("source files")
     masking_params = {row.masking_params or "{}" for row in (old, new)}
-    return " and ".join(found or ["masks"] * (len(masking_params) > 1))
+    return found or ["masks"] * (len(masking_params) > 1)
 
 
 def _outranks(old: RunRecord, new: RunRecord) -> bool:
