@@ -19,6 +19,7 @@ SAVED = {
     "decimal commas": lambda file: (1.0 * MASK).to_csv(file, sep=";", decimal=","),
     "words": lambda file: MASK.astype(bool).to_csv(file, sep="\t"),
     "bare words": lambda file: MASK.astype(bool).to_csv(file, header=False, index=False),
+    "IDs last": lambda file: MASK.assign(id=IDS)[::-1].to_csv(file, index=False),
     "R": lambda file: MASK.to_csv(file, sep=" ", index_label=False),
     "numpy": lambda file: np.savetxt(file, MASK),
     "turned": lambda file: MASK.T.to_csv(file, header=False, index=False),

@@ -4,34 +4,27 @@ import json
 import math
 import statistics
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
-from multiprocessing.pool import ThreadPool
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from imcbench.benchmark.commands.against import PublishedBoard
 from imcbench.benchmark.commands.replaying import Replayer
-from imcbench.benchmark.commands.verifying import IDENTICAL
+from imcbench.benchmark.commands.timed_refits import cpu_times
 from imcbench.benchmark.engine import machine
-from imcbench.benchmark.engine.grid import Run
 from imcbench.benchmark.engine.hashes import canonical, digest
-from imcbench.benchmark.engine.job import Execution, Limits, Result
-from imcbench.benchmark.engine.meter import cpu_seconds
+from imcbench.benchmark.engine.job import Execution
 from imcbench.benchmark.engine.method_code import code_of
-from imcbench.benchmark.engine.scoring import Scorer
-from imcbench.benchmark.engine.workers.pool import WorkerPool
 from imcbench.benchmark.results.schema import RunRecord
-from imcbench.errors import InputError
 from imcbench.files import write_atomically
 from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Method
 
-BUDGET = 10  # CPU seconds in all, with loading the data and starting the workers
-LAST_START, STOP = 0.7, 0.9  # shares of it after which no refit starts, and after which none runs
+BUDGET = 10  # CPU seconds in all, with loading the data and importing the libraries
 RUNS = 3  # per processor, each of another method
-SHORTEST, IDEAL, LONGEST = 0.1, 0.5, 3  # CPU seconds: a quicker fit is mostly noise
+SHORTEST, IDEAL, LONGEST = 0.1, 0.3, 3  # CPU seconds: a quicker fit is mostly noise
 
 
 def cache_folder() -> Path:
@@ -52,7 +45,7 @@ class Calibration:
     def __init__(
         self, board: PublishedBoard, rows: Sequence[RunRecord], datasets: Sequence[Dataset]
     ) -> None:
-        self._name, self._rows = board.name, rows
+        self._name, self._rows, self._datasets = board.name, rows, datasets
         self._replayer = Replayer(Execution(), datasets=datasets)
         where = "" if board.is_shipped else board.folder.resolve()
         pair = ascii([machine.processor(), machine.versions(), where])
@@ -69,10 +62,15 @@ class Calibration:
                 f"This takes at most {BUDGET} CPU seconds, and is done once.",
                 file=sys.stderr,
             )
-            measured = list(self._ratios())
+            # Two seconds are for choosing the rows, and for the kernel's delay.
+            times = cpu_times(self._refits, self._datasets, BUDGET - 2)
             for processor in {row.processor for row in self._refits}:
-                ratios = [ratio for its, ratio in measured if its == processor]
-                self._scales[processor] = round(statistics.median(ratios), 3) if ratios else 0
+                ratios = [
+                    seconds / row.cpu_seconds
+                    for row, seconds in zip(self._refits, times, strict=False)
+                    if row.processor == processor and seconds and row.cpu_seconds
+                ]
+                self._scales[processor] = float(f"{statistics.median(ratios or [0]):.3g}")
             with suppress(OSError):
                 write_atomically(self._file, canonical(self._scales).encode())
         return [
@@ -88,30 +86,10 @@ class Calibration:
             if SHORTEST <= (row.cpu_seconds or 0) <= LONGEST and not self._replayer.obstacle(row)
         ]
         by_processor = [
-            _one_per_method([row for row in timed if row.processor == processor])[:RUNS]
+            _one_per_method([row for row in timed if row.processor == processor])
             for processor in sorted({row.processor for row in timed})
         ]
         return [row for turn in zip_longest(*by_processor) for row in turn if row]
-
-    def _ratios(self) -> Iterator[tuple[str, float]]:
-        started = cpu_seconds()
-
-        def share_spent() -> float:
-            return (cpu_seconds() - started) / BUDGET
-
-        with ThreadPool(1) as thread, closing(WorkerPool(Limits(device="cpu"))) as pool:
-            for row in (row for row in self._refits if share_spent() < LAST_START):
-                # The method may no longer take the row's parameters.
-                with suppress(InputError), self._replayer.replay(row) as session:
-                    [run] = session.runs
-                    fit = thread.apply_async(pool.run, (run.job, run.views()))
-                    while not fit.ready():
-                        if share_spent() > STOP:
-                            return
-                        fit.wait(0.1)
-                    result = fit.get()
-                    if _is_same_work(row, run, result, session.scorer):
-                        yield row.processor, (result.cpu_seconds or 0) / (row.cpu_seconds or 1)
 
 
 def _read(file: Path) -> dict[str, float]:
@@ -122,20 +100,17 @@ def _read(file: Path) -> dict[str, float]:
 
 
 def _one_per_method(rows: Sequence[RunRecord]) -> list[RunRecord]:
-    """Those nearest the ideal time first. Unchanged code is preferred."""
+    """First those near the ideal time and on small data. Unchanged code is preferred."""
+
+    def distance(row: RunRecord) -> float:
+        return abs(math.log((row.cpu_seconds or 1) / IDEAL)) + (row.peak_memory_mb or 0) / 30
+
     nearest: dict[str, RunRecord] = {}
-    for row in sorted(rows, key=lambda row: abs(math.log((row.cpu_seconds or 1) / IDEAL))):
+    for row in sorted(rows, key=distance):
         nearest.setdefault(row.base_method, row)
-    codes = {name: code_of(registry.find(Method, name).target) for name in nearest}
-    unchanged = [row for name, row in nearest.items() if row.source_hash == codes[name].source_hash]
-    return unchanged or list(nearest.values())
-
-
-def _is_same_work(row: RunRecord, run: Run, result: Result, scorer: Scorer) -> bool:
-    """Edited code is taken to do the same work only if it gives the same scores."""
-    if result.status != "ok" or run.setup.source_hash == row.source_hash:
-        return result.status == "ok"
-    if (classes := run.case.classes()) is None:
-        return False
-    scores = scorer.score(classes, run.case, result).scores
-    return all(abs(s - row.scores.get(name, s)) <= IDENTICAL for name, s in scores.items())
+    unchanged = (
+        row
+        for name, row in nearest.items()
+        if row.source_hash == code_of(registry.find(Method, name).target).source_hash
+    )
+    return list(islice(unchanged, RUNS)) or list(nearest.values())[:RUNS]

@@ -45,11 +45,6 @@ class Meter:
         self.peak_memory_mb = max(0, peak - self._resident) / 2**20
 
 
-def cpu_seconds() -> float:
-    """Of this process and all that it has started."""
-    return time.process_time() + _cpu_seconds_of_children()
-
-
 def _cpu_seconds_of_children() -> float:
     """Of those that have ended, and of those that a pool keeps for its next task."""
     ended = os.times().children_user + os.times().children_system

@@ -16,7 +16,8 @@ def read_mask_table(path: Path, data: MultiViewData) -> list[Array]:
     """Per view, True at each row or entry to hide. A header and a column of IDs are optional."""
     n_samples, widths = data.n_samples, (len(data.views), sum(data.view_dims))
     cells, header = _cells_and_header(path, n_samples, widths)
-    has_ids = len(set(cells[:, 0])) == len(cells) > 2
+    distinct = [at for at, column in enumerate(cells.T) if len(set(column)) == len(cells) > 2]
+    has_ids = bool(distinct)
     if len(cells) != n_samples or cells.shape[1] - has_ids not in widths:
         raise InputError(
             f"{path} has {len(cells)} rows and {cells.shape[1]} columns. A mask needs a row for "
@@ -24,12 +25,14 @@ def read_mask_table(path: Path, data: MultiViewData) -> list[Array]:
             f"{widths[1]} features."
         )
     if has_ids:
-        cells, header = cells[_order_of_rows(path, cells[:, 0], data), 1:], header[1:]
+        cells = np.delete(cells[_order_of_rows(path, cells[:, distinct[0]], data)], distinct[0], 1)
+        header = [name for at, name in enumerate(header) if at != distinct[0]]
     if (bad := np.argwhere(~np.isin(flags := _flags(cells), (0, 1)))).size:
         row, column = bad[0]
         raise InputError(
             f"In {path}, sample {row + 1} has {str(cells[row, column])!r} in column "
-            f"{column + 1 + has_ids}. A mask has 1 for observed and 0 for missing."
+            f"{column + 1 + (has_ids and distinct[0] <= column)}. "
+            "A mask has 1 for observed and 0 for missing."
         )
     hidden: Array = flags == 0
     if hidden.shape[1] != widths[0]:
@@ -71,7 +74,7 @@ def _order_of_rows(path: Path, given: Array, data: MultiViewData) -> Array:
     for ids in data.ids, np.arange(data.n_samples), np.arange(data.n_samples) + 1:
         if ids is not None and set(names := np.asarray(ids).astype(str)) == set(given):
             return pd.Index(given).get_indexer(pd.Index(names))
-    raise InputError(f"The first column of {path} has neither the samples' IDs nor their numbers.")
+    raise InputError(f"The column of IDs in {path} has neither the samples' IDs nor their numbers.")
 
 
 def _order_of_views(path: Path, header: list[str], names: list[str], n_views: int) -> list[int]:

@@ -4,7 +4,6 @@ from bench import scores
 from imcbench import InputError, Method
 from imcbench.benchmark.commands import calibration
 from imcbench.benchmark.commands.against import PublishedBoard
-from imcbench.benchmark.engine.meter import cpu_seconds
 from imcbench.benchmark.results import runs_file
 from imcbench.cli import main
 from imcbench.loading.datasets import find_dataset
@@ -134,12 +133,11 @@ def test_calibration_ends_within_its_budget_however_slow_a_rival_is(bench, regis
     register(Method(name="Rival", target=bench.method("Rival")))
     bench.run("Rival", seeds=1, out="board")
     bench.saved(bench.folder / "board").assign(cpu_seconds=1).to_csv("board/runs.csv", index=False)
-    bench.method("Rival", "while True: pass")
-    monkeypatch.setattr(calibration, "BUDGET", 2)
+    bench.method("Rival", "while time.process_time() < 5: pass\n(HERE / 'past').touch()")
+    monkeypatch.setattr(calibration, "BUDGET", 5)
     board, datasets = PublishedBoard("board"), [find_dataset(bench.data)]
-    started = cpu_seconds()
     [row] = calibration.Calibration(board, board.records, datasets).scaled_rows()
-    assert row.time_scale is None and cpu_seconds() - started < 4
+    assert row.time_scale is None and not (bench.folder / "past").exists()
     assert calibration.Calibration(board, board.records, datasets).seconds == 0
 
 

@@ -61,7 +61,7 @@ class WorkerPool:
         with self._lock:
             if self._closed:
                 raise RuntimeError("the pool is closed")
-            environment = _environment(job.device or self._limits.device, thread.gpu)
+            environment = worker_environment(job.device or self._limits.device, thread.gpu)
             worker = self._workers[threading.get_ident()] = Supervisor(environment)
         thread.serves = serves
         return worker
@@ -90,7 +90,7 @@ def _claim_gpu() -> tuple[str | None, BaseFileLock | None]:
     return None, None
 
 
-def _environment(device: str, gpu: str | None) -> dict[str, str]:
+def worker_environment(device: str, gpu: str | None) -> dict[str, str]:
     # Dask sets MALLOC_TRIM_THRESHOLD_, with which a fit can take three times as long.
     environment = {name: v for name, v in os.environ.items() if not name.startswith("MALLOC_")}
     environment |= dict.fromkeys(_THREAD_COUNTS, "1")
