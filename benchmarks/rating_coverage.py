@@ -11,7 +11,7 @@ import argparse
 import numpy as np
 from scipy import stats
 
-from imcbench.benchmark.report.ratings import intervals, ratings
+from imcbench.benchmark.report.ratings import intervals, ratings, resampled
 
 GAME_NOISE = 0.3
 FIELDS = {
@@ -29,7 +29,8 @@ def coverage(n_methods, span, n_datasets, n_boards):
     for _ in range(n_boards):
         scores = skills + rng.normal(size=(n_datasets, 1, n_methods))
         scores = scores + rng.normal(0, GAME_NOISE, (n_datasets, 3, n_methods))
-        low, high = intervals((scores[..., None] > scores[:, :, None]).mean(axis=1)).T
+        games = (scores[..., None] > scores[:, :, None]).mean(axis=1)
+        low, high = intervals(resampled(games), len(games)).T
         held.append((low <= true) & (true <= high))
     return np.mean(held)
 

@@ -29,7 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 some run failed, 2 bad usage or input, 130 interrupted."""
     if argv is None:
         argv = sys.argv[1:]
-        atexit.register(gc.freeze)  # so that Python does not search its libraries for garbage
+        # Libraries make so many objects that searching them for garbage, also at exit, is slow.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         if argv and not argv[0].startswith("-") and argv[0] not in COMMANDS:
             raise unknown("command", argv[0], COMMANDS)

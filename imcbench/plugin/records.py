@@ -37,9 +37,11 @@ class Dataset(Record):
     the samples, unless `load` itself takes them. `bibtex` holds the entries that LaTeX tables cite.
     `caveats` says what a reader of its scores should know, and `domain` is its field in a word.
     `cut_of` names a dataset with the same samples: tuning on either marks the scores on both.
-    A leaderboard with `flawed` datasets has a second ranking without them.
+    A leaderboard with `flawed` datasets has a second ranking without them. `display_name` is how
+    papers write its name, for LaTeX tables.
     """
 
+    display_name: str = ""
     credit: str = ""
     bibtex: str = ""
     terms: str = ""
@@ -126,6 +128,8 @@ class Method(Record):
         accelerated: the class takes `device` and `precision`, which the harness then sets.
         cost: rough seconds for a few thousand samples with preset `fast`. Cheap methods run first.
         tuned_on: datasets whose scores chose the method's constants. Tables say so.
+        requires: optional packages, by the names that import them. Without them it is neither
+            listed nor run, but reports still describe it.
         default: the method that `imcbench cluster` uses.
     """
 
@@ -147,6 +151,7 @@ class Method(Record):
     accelerated: bool = False
     cost: float = 1.0
     tuned_on: Sequence[str] = ()
+    requires: Sequence[str] = ()
     default: bool = False
 
 

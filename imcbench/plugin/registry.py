@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points, version
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import pluggy
@@ -43,7 +44,12 @@ def plugins() -> list[Plugin]:
 
 
 def records(kind: type[R]) -> dict[str, R]:
-    """All records of one kind, by name."""
+    """The records of one kind that can be used here, by name."""
+    return {name: record for name, record in described(kind).items() if not _lacking(record)}
+
+
+def described(kind: type[R]) -> dict[str, R]:
+    """All records of one kind, also those that require a package which is not installed."""
     found: dict[str, R] = {}
     owners: dict[str, str] = {}
     for plugin in plugins():
@@ -65,6 +71,8 @@ def find(kind: type[R], name: str) -> R:
     known = records(kind)
     if name in known:
         return known[name]
+    if record := described(kind).get(name):
+        raise InputError(f"{name} needs {' and '.join(_lacking(record))}. Install that first.")
     error = unknown(kind.__name__.lower(), name, known)
     broken = "".join(f" Plugin {p.name!r} is broken: {p.error}" for p in plugins() if p.error)
     raise InputError(f"{error}{broken}")
@@ -77,6 +85,10 @@ def default(kind: type[R]) -> R:
         names = ", ".join(record.name for record in chosen) or "none"
         raise InputError(f"Exactly one {kind.__name__.lower()} must be the default; found {names}.")
     return chosen[0]
+
+
+def _lacking(record: object) -> list[str]:
+    return [package for package in getattr(record, "requires", ()) if not find_spec(package)]
 
 
 def _load(entry: EntryPoint) -> Plugin:

@@ -12,6 +12,7 @@ import boards
 import imcbench
 from bench import is_running
 from imcbench import InputError
+from imcbench.cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples/programs"
 BINS = """
@@ -43,6 +44,14 @@ def test_a_program_gets_what_a_class_gets_and_takes_variants(bench):
     assert again.scores == again.recorded
     with pytest.raises(InputError, match="Unknown parameter of bins: 'facter'"):
         bench.run(spec, params={"bins": {"facter": 2}})
+
+
+def test_a_paper_cites_a_program_from_its_runs_alone(bench):
+    bench.run(program(more='citation = "Doe & Roe, 2020"'), seeds=1)
+    Path("code/bins.toml").unlink()
+    assert main(["report", str(bench.out), "--format=latex"]) == 0
+    assert r"bins~\cite{imcbench-bins}" in Path(bench.out, "leaderboard.tex").read_text("utf-8")
+    assert r"Doe \& Roe, 2020" in Path(bench.out, "leaderboard.bib").read_text("utf-8")
 
 
 def test_a_change_to_a_listed_file_or_the_script_reruns_it_and_no_other_does(bench):

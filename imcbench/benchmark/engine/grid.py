@@ -171,6 +171,7 @@ def _configs(
             "common_params": canonical({**preset, **setting.params, **withheld}),
             "source_hash": code.source_hash,
             "text_hash": code.text_hash,
+            "citation": "" if is_registered else method.citation,
             "path_hash": "" if is_registered else path_hash(code.root / next(iter(code.files), "")),
             "stale_tuning": setting.stale_tuning or None,
             "tuned": _origin(dataset) in map(_origin, method.tuned_on),

@@ -6,6 +6,7 @@ from typing import Any
 from imcbench.benchmark.report import marks
 from imcbench.benchmark.report.blocks import Block, Heading, Number, Row, Table
 from imcbench.benchmark.report.page import opening, skips_and_failures
+from imcbench.benchmark.report.protocol import explain_terms
 from imcbench.benchmark.report.ranking_blocks import rankings_and_tests, seeds_per_cell
 from imcbench.benchmark.report.score_blocks import cell_scores, failure, score_table
 from imcbench.benchmark.report.sections import Section
@@ -17,6 +18,7 @@ _PROBLEMS_SHOWN = 10
 
 
 def brief_blocks(sections: Sequence[Section]) -> Iterator[Block]:
+    yield explain_terms(sections)
     for section in sections:
         yield from opening(section)
         yield from rankings_and_tests(section, None, tested=False)

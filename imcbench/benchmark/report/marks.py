@@ -41,7 +41,7 @@ def legend(runs: pd.DataFrame) -> list[str]:
 
 def caveats(runs: pd.DataFrame) -> dict[str, list[str]]:
     """What their records say of the methods that ran under preset tuned, and of which ones."""
-    records, found = registry.records(Method), dict[str, list[str]]()
+    records, found = registry.described(Method), dict[str, list[str]]()
     tuned = runs.loc[runs["preset"] == "tuned", ["method", "base_method"]].drop_duplicates()
     for method, base in sorted(map(tuple, tuned.to_numpy())):
         if base in records and records[base].caveats:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from imcbench.benchmark.report.blocks import Block, Commands, Heading, Picture, Row, Table, number
-from imcbench.benchmark.report.protocol import STABILITY, protocol_blocks
+from imcbench.benchmark.report.protocol import STABILITY, explain_terms, protocol_blocks
 from imcbench.benchmark.report.ranking_blocks import rankings_and_tests
 from imcbench.benchmark.report.rate_curves import rate_curves, rate_panels
 from imcbench.benchmark.report.score_blocks import beside_published, score_table, tables_by_case
@@ -16,6 +16,7 @@ PARTIAL = "This leaderboard is partial: a command has not finished. Repeat it to
 
 def page_blocks(sections: Sequence[Section], focus: str | None, web: bool) -> Iterator[Block]:
     """The Markdown page or the `web` page, which has one table to filter, and no pictures."""
+    yield explain_terms(sections)
     for section in sections:
         yield from opening(section)
         if web:

@@ -6,7 +6,7 @@ from imcbench.benchmark.report.blocks import Block, Heading
 from imcbench.benchmark.report.marks import MARKS
 from imcbench.benchmark.report.sections import Section
 from imcbench.plugin import registry
-from imcbench.plugin.records import Masking
+from imcbench.plugin.records import Masking, Metric
 
 FAIRNESS = "All methods get the same data and masks, none sees a label, and the last epoch counts."
 PRESETS = {
@@ -23,7 +23,8 @@ STABILITY = (
 _HOW_TO_READ = [
     "Scores are percentages: mean ± sample standard deviation over the seeds, with the best in "
     "bold. Time is the mean wall-clock time of one fit on one thread, and CPU its processor time. "
-    "In a ranking, CPU is the geometric mean over the datasets.",
+    "A ranking gives the CPU time of a fit: the typical one is the geometric mean over the "
+    "datasets, and the slowest is the mean on the dataset that took longest.",
     "Two methods play a game in each cell and under each metric that both have, on their means "
     "over the same seeds. A failure, a time-out or a refusal that the method's record does not "
     "declare loses its games, and ranks last on its dataset in the tests. Scores within 1e-6 "
@@ -50,6 +51,20 @@ def how_methods_ran(sections: Sequence[Section]) -> str:
         *(sentence for preset, sentence in PRESETS.items() if preset in presets),
     ]
     return " ".join(sentences)
+
+
+def explain_terms(sections: Sequence[Section]) -> str:
+    """The metrics that these sections show, and the word cell."""
+    records = registry.records(Metric)
+    shown = dict.fromkeys(metric for section in sections for metric in section.metrics)
+    sentences = [
+        f"{metric.name.upper()}: {records[metric.name].summary}; "
+        f"{'higher' if metric.higher_is_better else 'lower'} is better."
+        for metric in shown
+        if metric.name in records and records[metric.name].summary
+    ]
+    cell = "A cell is one dataset at one missing rate, under one masking, over all seeds."
+    return " ".join([cell, *sentences])
 
 
 def protocol_blocks(sections: Sequence[Section]) -> Iterator[Block]:

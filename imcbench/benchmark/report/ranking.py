@@ -44,9 +44,9 @@ class Ranking:
 
     @cached_property
     def methods(self) -> pd.DataFrame:
-        """Per method, best first: `rating`, `win_rate`, `cpu_seconds`, `borrowed` and whether it
-        was timed `elsewhere`; and on how many `datasets` it ran, and was `tuned_on`. The time is a
-        geometric mean over datasets.
+        """Per method, best first: `rating`, `win_rate`, `cpu_seconds`, `slowest`, `borrowed` and
+        whether it was timed `elsewhere`; and on how many `datasets` it ran, and was `tuned_on`.
+        The times are the geometric mean and the largest of the datasets' means.
         """
         finished = self.runs[self.runs["status"] == "ok"]
         times = finished.groupby(["dataset", "method"])["cpu_seconds"].mean().clip(1e-3)
@@ -56,6 +56,7 @@ class Ranking:
             "rating": ratings.ratings(self.games).round(4),
             "win_rate": won / (won + lost),
             "cpu_seconds": times.map(np.log).groupby("method").mean().map(np.exp),
+            "slowest": times.groupby("method").max(),
             "borrowed": flags["borrowed"].groupby("method").any(),
             "elsewhere": flags["elsewhere"].groupby("method").any(),
             "datasets": flags.groupby("method").size(),
@@ -68,9 +69,26 @@ class Ranking:
     def intervals(self) -> pd.DataFrame:
         """The `low` and `high` ends of the ratings, for the methods with enough datasets."""
         has_enough = self.methods["datasets"] >= ratings.MIN_DATASETS_FOR_INTERVAL
-        ends = ratings.intervals(self.games) if has_enough.any() else np.nan
+        ends = ratings.intervals(self._resampled, len(self.games)) if has_enough.any() else np.nan
         table = pd.DataFrame(ends, self.names, ["low", "high"])
         return table.loc[self.methods.index].where(has_enough, axis=0)
+
+    @cached_property
+    def tiers(self) -> pd.Series:
+        """From 1, for the methods with an interval. The best method of a tier leads every method
+        in it by less than the datasets can tell, and the first of the next tier by more.
+        """
+        tiers, leader = dict[str, int](), None
+        for method in self.intervals.dropna().index:
+            own = self._resampled[:, self.names.get_loc(method)]
+            if is_new := leader is None or ratings.intervals(leader - own, len(self.games))[0] > 0:
+                leader = own
+            tiers[method] = max(tiers.values(), default=0) + bool(is_new)
+        return pd.Series(tiers, dtype=float).reindex(self.methods.index)
+
+    @cached_property
+    def _resampled(self) -> Array:
+        return ratings.resampled(self.games)
 
     def is_connected(self) -> bool:
         """Whether a chain of games links every two methods."""

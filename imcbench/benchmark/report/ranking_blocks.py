@@ -8,7 +8,16 @@ from typing import Any
 import pandas as pd
 
 from imcbench.benchmark.report import figures, marks, significance
-from imcbench.benchmark.report.blocks import Aside, Block, Heading, Number, Picture, Table, number
+from imcbench.benchmark.report.blocks import (
+    Aside,
+    Block,
+    Heading,
+    Notes,
+    Number,
+    Picture,
+    Table,
+    number,
+)
 from imcbench.benchmark.report.protocol import PRESETS
 from imcbench.benchmark.report.ranking import Ranking, is_excused
 from imcbench.benchmark.report.ratings import MIN_DATASETS_FOR_INTERVAL
@@ -19,30 +28,33 @@ from imcbench.benchmark.report.significance import ALPHA, MIN_DATASETS
 from imcbench.benchmark.results.schema import CASE, MetricColumn
 from imcbench.plugin import registry
 from imcbench.plugin.records import Method, Suite
-from imcbench.text import file_name, slug
+from imcbench.text import file_name
 
 _MEANS_SHOWN = 2  # of the first metrics
 _UNEQUAL_CELLS = "A method that did not run in the same cells as the others has no mean scores."
+_TIERS = (
+    "The datasets cannot tell the methods of a tier from its first, which beats the next tier's."
+)
 _TUNED_ON = "Tuned on counts the datasets whose scores chose a method's constants or setting."
 
 
 def rankings_and_tests(section: Section, focus: str | None, tested: bool = True) -> Iterator[Block]:
-    """Each ranking with its figure and, if it is to be `tested`, which differences are real."""
+    """Each ranking and, if `tested`, which differences are real. Only the overall one is drawn."""
     if not section.rankings and section.runs["method"][~is_excused(section.runs)].nunique() > 1:
         yield "There is no overall ranking: no two methods have a ranked score in the same cell."
     for ranking in section.rankings:
         yield Heading(f"{title(ranking)} ({section.preset})", 3)
         yield from ranking_with_remarks(ranking, section.preset)
-        name = f"{slug(ranking.scope)}-{file_name(section.label)}".lstrip("-")
-        yield from _time_picture(ranking, name)
-        if tested:
-            yield from tests(ranking, name, focus)
+        name = file_name(section.label)
+        blocks = [*_time_picture(ranking, name), *(tests(ranking, name, focus) if tested else ())]
+        yield from (block for block in blocks if not (ranking.scope and isinstance(block, Picture)))
 
 
 def ranking_with_remarks(ranking: Ranking, preset: str = "") -> Iterator[Block]:
     yield " ".join([description(ranking), *[_untuned_remark()] * (preset == "fast")])
     yield ranking_table(ranking)
     remarks = [_UNEQUAL_CELLS] * (len(ranking.common_cells().methods) < len(ranking.methods))
+    remarks += [_TIERS] * bool(ranking.tiers.notna().any())
     remarks += [_TUNED_ON] * bool(ranking.methods["tuned_on"].any())
     remarks += marks.tuning_remarks(ranking.runs) + marks.timing_remarks(ranking.runs)
     remarks += marks.caveat_remarks(ranking.runs)
@@ -101,27 +113,31 @@ def ranking_table(ranking: Ranking) -> Table:
     }
     if ranking.intervals["low"].notna().any():
         columns["95 % interval"] = [_interval(*ends) for ends in ranking.intervals.to_numpy()]
+        columns["Tier"] = [number(tier, ".0f") for tier in ranking.tiers]
     columns["Datasets"] = map(of_all, methods["datasets"])
     columns["Win rate"] = [number(100 * rate, ".0f", " %") for rate in methods["win_rate"]]
     common = ranking.common_cells()
     for metric in ranking.metrics[:_MEANS_SHOWN]:
         means = common.dataset_means(metric).mean(skipna=False).reindex(methods.index)
         columns[metric.name.upper()] = [score(metric, mean, decimals=1) for mean in means]
-    columns["CPU"] = map(seconds, methods["cpu_seconds"], methods["elsewhere"])
-    known = {name: record.year for name, record in registry.records(Method).items()}
+    columns["Typical time"] = map(seconds, methods["cpu_seconds"], methods["elsewhere"])
+    if n_datasets > 1:
+        columns["Slowest"] = map(seconds, methods["slowest"], methods["elsewhere"])
+    known = {name: record.year for name, record in registry.described(Method).items()}
     bases = ranking.runs.groupby("method")["base_method"].first()
     if any(years := [known.get(bases[name]) for name in methods.index]):
         columns["Year"] = [number(year or math.nan, ".0f") for year in years]
     if methods["tuned_on"].any():
         columns["Tuned on"] = map(of_all, methods["tuned_on"])
     if caveats := marks.caveats(ranking.runs):
-        notes = {name: str(i) for i, names in enumerate(caveats.values(), 1) for name in names}
-        columns["Note"] = [notes.get(name, "") for name in methods.index]
+        numbered = enumerate(caveats.items(), 1)
+        notes = {name: {str(i): text} for i, (text, names) in numbered for name in names}
+        columns["Note"] = [Notes(notes.get(name, {})) for name in methods.index]
     if len(submitted := ranking.runs[ranking.runs["submitted"]]):
         authors = submitted.groupby("method")["run_by"].first()
         columns["Run by"] = authors.reindex(methods.index, fill_value="")
     rows = list(zip(*columns.values(), strict=True))
-    lowest_first = ["Place", "CPU", *lower_is_better(ranking.metrics)]
+    lowest_first = ["Place", "Tier", "Typical time", "Slowest", *lower_is_better(ranking.metrics)]
     return Table(list(columns), rows, left=2, lowest_first=lowest_first)
 
 
@@ -210,7 +226,7 @@ def _wilcoxon(means: pd.DataFrame, metric: MetricColumn, focused: str | None) ->
         counts = [number(test[name], ".0f") for name in ("wins", "losses")]
         p_values = [Number(f"{test[name]:.2g}", test[name]) for name in ("p", "holm")]
         rows.append([rival, *counts, score(metric, test["lead"], "+"), *p_values, verdict])
-    yield Table(["Rival", "Wins", "Losses", "Mean lead", "p", "Corrected p", "Verdict"], rows)
+    yield Table(["Rival", "Datasets won", "Lost", "Mean lead", "p", "Corrected p", "Verdict"], rows)
 
 
 def counted(count: int, noun: str) -> str:

@@ -14,8 +14,13 @@ from imcbench.benchmark.report.sections import Section
 _PANELS_PER_PICTURE = 16
 
 
-def rate_panels(section: Section) -> dict[str, pd.DataFrame]:
-    """By title, the tables for `figures.against_rate`: each dataset and masking with a curve."""
+def rate_panels(
+    section: Section, names: Mapping[str, str] | None = None
+) -> dict[str, pd.DataFrame]:
+    """By title, the tables for `figures.against_rate`: each dataset and masking with a curve.
+
+    `names` has what the titles call the datasets.
+    """
     panels: dict[str, Any] = {}
     several_maskings = section.runs["masking"].nunique() > 1
     for metric in section.leading:
@@ -25,7 +30,8 @@ def rate_panels(section: Section) -> dict[str, pd.DataFrame]:
             table = cells.droplevel(["dataset", "masking"]).unstack()
             means = pd.DataFrame(table["mean"]).dropna(axis=1, how="all")
             if (means.count() > 1).any():
-                title = f"{dataset}, {masking}" if several_maskings else str(dataset)
+                name = names[str(dataset)] if names else str(dataset)
+                title = f"{name}, {masking}" if several_maskings else name
                 panels[title] = table.loc[:, table.columns.isin(means.columns, level="method")]
     return panels
 

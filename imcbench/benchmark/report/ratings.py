@@ -13,7 +13,7 @@ REFERENCE = 1000  # the rating of the opponent that every method draws with once
 MIN_DATASETS_FOR_INTERVAL = 10  # with fewer it holds too seldom; see benchmarks/rating_coverage.py
 RESAMPLES = 1000
 _ELO_PER_LOGIT = 400 / np.log(10)
-_MAX_STEPS, _LONGEST_STEP, _CONVERGED = 200, 1.0, 1e-6  # of Newton's method, in logits
+_MAX_STEPS, _LONGEST_STEP, _CONVERGED = 200, 1.0, 1e-4  # of Newton's method, in logits
 _BLOCK = 2**20  # entries of the resampled tables that are held at once
 
 
@@ -21,11 +21,8 @@ def ratings(games: Array) -> Array:
     return REFERENCE + _ELO_PER_LOGIT * _strengths(games.sum(axis=0)[None])[0]
 
 
-def intervals(games: Array, resamples: int = RESAMPLES) -> Array:
-    """Methods × the two ends, from resampled datasets.
-
-    A percentile bootstrap is too narrow on few datasets, so its levels are widened by Student's t.
-    """
+def resampled(games: Array, resamples: int = RESAMPLES) -> Array:
+    """Resamples × methods: the ratings on datasets that are drawn with replacement."""
     n_datasets, n_methods, _ = games.shape
     # Unlike a Generator's, this stream is the same under every version of numpy.
     counts = np.random.RandomState(0).multinomial(
@@ -36,9 +33,17 @@ def intervals(games: Array, resamples: int = RESAMPLES) -> Array:
         _strengths(np.tensordot(counts[first : first + step], games, 1), start)
         for first in range(0, resamples, step)
     ]
-    widened = scipy.stats.t.ppf(ALPHA / 2, n_datasets - 1) / np.sqrt(1 - 1 / n_datasets)
-    levels = scipy.stats.norm.cdf([widened, -widened])
-    return REFERENCE + _ELO_PER_LOGIT * np.quantile(np.concatenate(strengths), levels, axis=0).T
+    return REFERENCE + _ELO_PER_LOGIT * np.concatenate(strengths)
+
+
+def intervals(values: Array, n_datasets: int) -> Array:
+    """The two ends for each column of resampled ratings, or for their differences.
+
+    A percentile bootstrap is too narrow on few datasets, so its levels are widened by Student's t.
+    """
+    widened = scipy.special.stdtrit(n_datasets - 1, ALPHA / 2) / np.sqrt(1 - 1 / n_datasets)
+    levels = scipy.special.ndtr([widened, -widened])
+    return np.quantile(values, levels, axis=0).T
 
 
 def _strengths(points: Array, start: Array | float = 0.0) -> Array:
@@ -54,6 +59,6 @@ def _strengths(points: Array, start: Array | float = 0.0) -> Array:
         step = np.linalg.solve(curvature, slope[..., None])[..., 0]
         longest = np.abs(step).max(axis=1, keepdims=True)
         logits += step / np.maximum(longest / _LONGEST_STEP, 1)
-        if longest.max() < _CONVERGED:
+        if longest.max() < _CONVERGED:  # what is left is about its square
             break
     return logits

@@ -50,6 +50,7 @@ def failure(counts: Mapping[str, int]) -> str:
     return next((status for status in BROKEN if counts[status]), "")
 
 
+@lru_cache(maxsize=2)
 def score_table(section: Section) -> Table:
     """All the cells in one table."""
     unscored = section.runs[section.runs["status"] != "ok"]

@@ -78,7 +78,7 @@ class Section:
 
     def published(self) -> Iterator[tuple[tuple[str, str, float, str], Published]]:
         """The scored cells that a paper reports too. No paper speaks for a variant."""
-        records = registry.records(Method)
+        records = registry.described(Method)
         bases = self.runs[self.runs["given_method"] == self.runs["base_method"]]
         scored = set() if self.stability else set(self.means.dropna(how="all").index)
         for method, base in bases[["method", "base_method"]].drop_duplicates().to_numpy():

@@ -29,6 +29,7 @@ class Setup:
     method: str = _column("The name of the method or variant")
     preset: str = _column("The method's preset")
     base_method: str = _column("The method's name without the label of a variant")
+    citation: str = _column("The method's paper, if a program's file names one")
     trial: int | None = _column("The number of the trial, if `imcbench tune` made the run", None)
     n_clusters: int | None = _column("The number of clusters asked for", None)
     n_views: int | None = _column("The number of views", None)

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import imcbench
 from imcbench_plugins.datasets.records import downloaded, embedded, held_out, nuisance
+from imcbench_plugins.datasets.records.display_names import DISPLAY_NAMES
 from imcbench_plugins.literature import bibtex
 
 
 @imcbench.hookimpl
 def imcbench_datasets() -> list[imcbench.Dataset]:
     clean = [replace(r, bibtex=bibtex(r.name)) for r in [*embedded.RECORDS, *downloaded.RECORDS]]
-    return [*clean, *held_out.RECORDS, *nuisance.records(clean)]
+    records = [*clean, *held_out.RECORDS, *nuisance.records(clean)]
+    return [replace(r, display_name=DISPLAY_NAMES.get(r.name, "")) for r in records]

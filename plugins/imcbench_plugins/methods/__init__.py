@@ -6,6 +6,6 @@ import imcbench
 @imcbench.hookimpl
 def imcbench_methods() -> list[imcbench.Method]:
     # Imported here because a run's key covers every module that the method imports, this one too.
-    from imcbench_plugins.methods.records import RECORDS
+    from imcbench_plugins.methods.records import ALL_RECORDS
 
-    return list(RECORDS)
+    return list(ALL_RECORDS)

@@ -21,7 +21,7 @@ def imcbench_metrics() -> list[Metric]:
         Metric(
             name="nmi",
             target=f"{_SCORES}:normalized_mutual_information",
-            summary="mutual information over the arithmetic mean of the two entropies",
+            summary="mutual information, normalised by the arithmetic mean of the two entropies",
             bounds=(0, 1),
             default=True,
         ),

@@ -157,3 +157,16 @@ def test_a_large_leaderboard_overflows_no_page(tmp_path):
     text = latex(tmp_path, rows)
     assert text.count(r"\label{tab:main}") == text.count(r"\ref{tab:main}, continued") == 1
     assert not re.search("Overfull|too large", compile_log(tmp_path))
+
+
+def test_the_paper_names_only_what_its_tables_show_and_as_papers_do(tmp_path):
+    command = "imcbench run --methods pic,nemo,x.py:Mine,dcca --param nemo.k=1 --param pic.k=2"
+    scores = {"pic": [0.5], "nemo": [0.6], "Mine": [0.4]}
+    rows = grid(scores, params='{"k": 2}') + grid({"dcca": [None]}, status="skipped")
+    rows = [row | {"dataset": "scene-15", "command": command} for row in rows]
+    text = latex(tmp_path, rows, "--methods=pic,Mine,dcca", "--focus=pic")
+    assert "imcbench run -{}-methods pic,x.py:Mine -{}-param pic.k=2" in text
+    assert not re.search("nemo|dcca", text, re.I) and "scene-15" not in text and "Scene-15" in text
+    assert "PIC runs with k=2, and otherwise its defaults." in text
+    assert r"imcbench~\cite{imcbench}" in text
+    assert "@misc{imcbench," in (tmp_path / "leaderboard.bib").read_text("utf-8")

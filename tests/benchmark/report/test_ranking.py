@@ -106,7 +106,7 @@ def test_a_gap_is_named(tmp_path):
 def test_a_cell_without_a_rival_changes_nothing_in_the_ranking(tmp_path):
     shared = grid({"a": [0.9], "b": [0.1]}, rate=0.5, cpu_seconds=2)
     page = report(tmp_path, shared + grid({"a": [0.5]}, rate=0, cpu_seconds=100))
-    assert "over 1 dataset, in 1 cell." in page and table(page)["a"]["CPU"] == "2.00 s"
+    assert "over 1 dataset, in 1 cell." in page and table(page)["a"]["Typical time"] == "2.00 s"
     assert table(page) == table(report(tmp_path, shared))
 
 
@@ -131,7 +131,8 @@ def test_the_interval_holds_the_true_rating_in_nine_of_ten_simulated_boards():
     held = []
     for _ in range(100):  # with Gumbel noise, the chance of a win is exactly logistic
         scores = skills + rng.gumbel(size=(10, 5))
-        low, high = ratings.intervals(1.0 * (scores[:, :, None] > scores[:, None]), 400).T
+        games = 1.0 * (scores[:, :, None] > scores[:, None])
+        low, high = ratings.intervals(ratings.resampled(games, 400), len(games)).T
         held.append((low <= true) & (true <= high))
     assert 0.9 <= np.mean(held) < 0.99
 
@@ -189,3 +190,21 @@ def test_a_dataset_that_is_left_out_is_named_with_the_reason(tmp_path, capsys, o
     short, web = ((tmp_path / f"leaderboard.{end}").read_text("utf-8") for end in ("md", "html"))
     for text in page, short, web, " ".join(capsys.readouterr().out.split()):
         assert f"wine is left out: {reason}" in text
+
+
+def test_a_tier_ends_where_its_first_method_is_clearly_better(tmp_path):
+    turns = np.tile([0.01, -0.01], 6)
+    scores = {"a": 0.8 + turns, "b": 0.8 - turns, "c": 0.5 + turns, "d": 0.5 - turns}
+    rows = table(report(tmp_path, grid(scores | {"e": 0.1 + turns})))
+    assert [rows[name]["Tier"] for name in "abcde"] == list("11223")
+
+
+def test_every_page_counts_the_same_wins(tmp_path):
+    """On d0 a has the better mean, though b wins two of the three cells."""
+    rows = grid({"a": [0.9, 0.5, 0.6], "b": [0.1, 0.6, 0.6]}, rate=0)
+    for rate in 0.2, 0.5:
+        rows += grid({"a": [0.4, 0.5, 0.6], "b": [0.5, 0.6, 0.6]}, rate=rate)
+    page = report(tmp_path, rows, "--format=site", "--focus=a")
+    assert "| b | 1 | 1 |" in page
+    row = (tmp_path / "site/method-a.html").read_text("utf-8").partition("method-b.html")[2]
+    assert re.findall(r"<td[^>]*>([^<]+)</td>", row)[:4] == ["1", "1", "1", "d1"]

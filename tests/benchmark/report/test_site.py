@@ -10,6 +10,7 @@ from boards import NAMES, awkward, grid, program, report
 from imcbench import Dataset
 
 ODD = '</script><img src="//x" onerror="alert(1)">'
+TIMED_OUT = "exceeded the CPU limit of 200 s, and so was stopped long before its last epoch"
 SCORES = {  # on cub and scene-15 with two views, and on ngs with three
     "pic": [0.9, 0.8, 0.1],
     "eerimvc": [0.5, 0.5, 0.9],
@@ -28,6 +29,8 @@ def rows():
             row |= {"external": method == "theirs", "params": '{"size": 7}'}
             if (method, dataset, rate) == ("pic", "cub", 0.5):
                 row |= {"status": "failed", "message": "it <b>broke</b>"}
+            if (method, dataset, rate) == (ODD, "scene-15", 0):
+                row |= {"status": "timeout", "message": TIMED_OUT}
             found.append(row)
     return found
 
@@ -72,7 +75,7 @@ def test_no_page_names_an_outside_address_or_a_missing_file(folder):
     for page in [folder / "leaderboard.html", *folder.glob("site/*.*")]:
         text = page.read_text("utf-8")
         assert not re.search(r"url\(|@import", text)
-        for target in set(re.findall(r'<[^>]* (?:src|href)="([^"#]*)', text)) - {"data:,"}:
+        for target in set(re.findall(r'<[^>]* (?:src|href)="([^"#]*)', text)) - {"data:,", ""}:
             assert (page.parent / target).is_file() and not target.startswith(("/", ".."))
 
 
@@ -101,11 +104,14 @@ def test_filters_select_the_ranking_and_survive_reload_and_back(visit):
     page = visit("site/index.html")
     page.get_by_label("Field").select_option("text")
     assert names(page) == ["eerimvc", "theirs", ODD, "pic"]
-    page.get_by_label("Time per fit").select_option("1")
+    page.get_by_role("combobox", name="Typical time").select_option("1")
     page.reload()
     assert names(page) == ["eerimvc", ODD] and page.locator("#chart a").count() == 2
     page.go_back()
-    assert len(names(page)) == 4 and page.get_by_label("Time per fit").input_value() == ""
+    assert (
+        len(names(page)) == 4
+        and page.get_by_role("combobox", name="Typical time").input_value() == ""
+    )
     page.get_by_label("Views").select_option("2")
     assert page.locator("#no-ranking").is_visible()
     assert names(visit("site/index.html#Views=2&Rate=0")) == ["pic", "theirs", "eerimvc", ODD]
@@ -168,6 +174,50 @@ def test_a_note_explains_itself_by_keyboard(visit):
         assert meaning in summary.locator("..").inner_text()
 
 
+@pytest.mark.parametrize("note", ["failed 1/1", "timeout 1/1"])
+def test_an_opened_reason_is_whole_on_a_phone(visit, note):
+    page = visit("site/scores.html")
+    summary = page.locator("summary", has_text=note).first
+    summary.click()
+    in_sight = """s => {
+        const [note, name] = [s.parentElement, s.closest("tr").cells[0]]
+            .map(element => element.getBoundingClientRect());
+        return note.right <= 390 && note.left >= name.right - 1;
+    }"""
+    page.wait_for_function(in_sight, arg=summary.element_handle())
+    assert (TIMED_OUT in summary.locator("..").inner_text()) == note.startswith("timeout")
+
+
+@pytest.mark.parametrize("link", ["index.html#Views=2", "scores.html#sort2=Elo"])
+def test_a_shared_link_opens_at_its_table(visit, link):
+    page = visit(f"site/{link}")
+    table = page.locator("table:visible").nth(int("sort2" in link))
+    assert page.evaluate("scrollY") > 100 and 0 <= round(table.bounding_box()["y"]) < 300
+
+
+def test_the_first_key_skips_the_menu_and_keeps_the_filters(visit):
+    page = visit("site/methods.html#sort=-Method")
+    page.locator(".skip").press("Enter")
+    page.keyboard.press("Tab")
+    assert page.evaluate("document.activeElement.closest('main') !== null")
+    assert page.locator("a").first.inner_text() == "Skip to the content" and "sort=" in page.url
+
+
+def test_a_ranking_shows_its_last_row_its_slowest_time_and_its_words(visit, tmp_path):
+    rows = grid({f"m{m}": [m / 40] * 2 for m in range(30)})
+    rows += grid({"kcca-diffusion": [0.9] * 2})
+    for row in rows:
+        row |= {"cpu_seconds": {"d0": 0.1, "d1": 10}[row["dataset"]], "preset": "tuned"}
+    report(tmp_path, rows, "--format=site")
+    page = visit("site/index.html", tmp_path)
+    assert page.locator(".scroll").first.evaluate("box => box.scrollHeight <= box.clientHeight")
+    first = page.locator("tbody tr").first
+    assert "1.00 s\t10 s" in first.inner_text()
+    first.locator("summary").click()
+    assert "imcbench's own" in first.inner_text()
+    assert "ACC: accuracy under" in (text := page.inner_text("main")) and "A cell is" in text
+
+
 def test_headers_and_names_stay_in_sight(visit):
     box = visit("leaderboard.html").locator(".scroll").first
     assert box.evaluate("b => (b.scrollTo(9999, 9999), b.scrollLeft > 100 && b.scrollTop > 100)")
@@ -186,14 +236,15 @@ def test_a_method_leads_to_its_rivals_and_datasets(visit, folder):
     figure = (folder / "site" / page.get_attribute("img", "src")).read_text("utf-8")
     assert ">ngs<" in figure and ">scene-15<" in figure and ">cub<" not in figure  # one rate there
     row = page.locator("tr", has_text="eerimvc")
-    assert row.locator("td").all_inner_texts()[:4] == ["1", "1", "1", "50 %"]
+    assert row.locator("td").all_inner_texts() == ["1", "0", "2", "compare", "cub, ngs"]
     row.get_by_role("link", name="compare").click()
     page.wait_for_url("**/head-to-head.html#*")
-    assert "pic 3, eerimvc 2. Tied: 0. Without both scores: 1." in page.inner_text("#tally")
+    losses = "pic lost on cub, ngs. eerimvc lost on scene-15."
+    assert page.inner_text("#tally") == f"Datasets won: pic 1, eerimvc 2. Drawn: 0. {losses}"
     page.get_by_label("Second").select_option(ODD)
     page.get_by_label("Metric").select_option("ERROR")
     page.reload()
-    assert f"pic 3, {ODD} 2." in page.inner_text("#tally")
+    assert f"pic 1, {ODD} 2." in page.inner_text("#tally")
     text = visit("site/dataset-ngs.html").inner_text("main")
     assert "Lang 1995" in text and "sparse counts" in text and "accuracy of 25.00" in text
 

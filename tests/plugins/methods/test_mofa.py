@@ -1,7 +1,5 @@
 """The wrapper of mofapy2, which keeps that package's side effects from the caller."""
 
-import importlib.util
-import runpy
 import warnings
 
 import numpy as np
@@ -9,8 +7,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
-from imcbench import NotApplicable, hide
-from imcbench_plugins.methods import records
+from boards import grid, report
+from imcbench import InputError, Method, NotApplicable, estimator, hide
+from imcbench.plugin import registry
 from imcbench_plugins.methods.mofa import MOFA
 from planted import planted
 
@@ -23,10 +22,13 @@ def fit():
     return lambda views, **params: MOFA(n_clusters=3, random_state=0, **params).fit(views)
 
 
-def test_without_the_package_it_is_not_listed(monkeypatch):
-    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    listed = {record.name for record in runpy.run_path(records.__file__)["RECORDS"]}
-    assert {record.name for record in records.ALL_RECORDS} - listed == {"mofa"}
+def test_without_the_package_it_is_not_listed_but_reports_describe_it(monkeypatch, tmp_path):
+    monkeypatch.setattr(registry, "find_spec", lambda name: None)
+    assert registry.described(Method).keys() - registry.records(Method).keys() == {"mofa"}
+    with pytest.raises(InputError, match="mofa needs mofapy2"):
+        estimator("mofa")
+    report(tmp_path, grid({"mofa": [0.5]}), "--format=site")
+    assert "Argelaguet" in (tmp_path / "site/method-mofa.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("masking", "rate"), [("view", 1), ("entry", 0.3)])

@@ -7,6 +7,7 @@ from imcbench.benchmark.report.blocks import Picture, pictures_among
 from imcbench.benchmark.report.kept_studies import KeptStudy
 from imcbench.benchmark.report.latex import tables
 from imcbench.benchmark.report.latex.citations import Citations
+from imcbench.benchmark.report.latex.narrowing import for_shown_methods, with_a_result
 from imcbench.benchmark.report.latex.set_up import set_up
 from imcbench.benchmark.report.latex.typesetting import breakable, typeset
 from imcbench.benchmark.report.page import PARTIAL, commands
@@ -27,6 +28,7 @@ def paper_files(
     earlier_commands: Sequence[str],
 ) -> dict[str, str | bytes | Picture]:
     """The content of each file, by its path in the leaderboard's folder."""
+    sections = with_a_result(sections)
     names, files = Citations(sections), dict[str, str | bytes | Picture]()
     words, floating = [PARTIAL] * partial, list[str]()
     for number, section in enumerate(sections):
@@ -34,17 +36,19 @@ def paper_files(
         main, ablation = _main_and_ablation(section, own)
         chosen_by_score = own != focus and not section.runs["borrowed"].any()
         floating += tables.tables(main, ablation, own, chosen_by_score, names, suffix)
-        panels = {t: p.rename(columns=names.shown, level=1) for t, p in rate_panels(main).items()}
+        panels = rate_panels(main, names.datasets)
+        panels = {title: p.rename(columns=names.shown, level=1) for title, p in panels.items()}
         order = [names.shown[method] for method in [own, *main.methods]]
         pictures = pictures_among(rate_curves(main, panels, order, f"rates{suffix}"), "pdf")
         files |= pictures
         for path, picture in pictures.items():
             floating.append(typeset("figure", path, breakable(picture.caption), picture.name))
-        words.append(set_up(main, names, suffix))
+        words.append(set_up(main, own, names, suffix))
     for study in studies:
         files[path := f"studies/{study.stem}.pdf"] = study.path("pdf").read_bytes()
         floating.append(typeset("figure", path, breakable(study.caption), study.stem, study.inches))
-    if lines := [*earlier_commands, *commands(sections), *(study.command for study in studies)]:
+    own_commands = for_shown_methods([*earlier_commands, *commands(sections)], sections)
+    if lines := [*own_commands, *(study.command for study in studies)]:
         words.append(typeset("commands", map(breakable, dict.fromkeys(lines))))
     body = "\n\n".join([*words, *floating, *[typeset("references")] * bool(names.cited)])
     n_floats = body.count("end{table") + body.count("end{figure")

@@ -1,7 +1,8 @@
 """Methods and datasets as a paper names and cites them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 
 import pandas as pd
 
@@ -11,34 +12,41 @@ from imcbench.plugin import registry
 from imcbench.plugin.records import Dataset, Method
 from imcbench.text import latex_safe
 
+_IMCBENCH = """@misc{imcbench,
+  author = {{The imcbench contributors}},
+  title = {imcbench: a benchmark for incomplete multi-view clustering},
+  note = {Version %s}
+}"""
+
 
 class Citations:
-    """`shown` has each method's display name, and `cited` the references so far, by key."""
+    """`shown` and `datasets` have the display names, and `cited` the references so far, by key."""
 
     def __init__(self, sections: Sequence[Section]) -> None:
         runs = pd.concat(section.runs for section in sections)
-        self._methods, self._datasets = registry.records(Method), registry.records(Dataset)
+        self._methods, self._datasets = registry.described(Method), registry.records(Dataset)
         self._bases = dict(runs[["method", "base_method"]].drop_duplicates().to_numpy())
         self._givens = dict(runs[["dataset", "given_dataset"]].drop_duplicates().to_numpy())
-        display = {name: record.display_name or name for name, record in self._methods.items()}
-        shown = {n: n.replace(base, display.get(base, base), 1) for n, base in self._bases.items()}
-        taken = list(shown.values())
-        self.shown = {
-            name: text if taken.count(text) == 1 else name for name, text in shown.items()
-        }
+        self._in_runs = runs.groupby("method")["citation"].max().to_dict()
+        self.shown = _display_names(self._bases, self._methods)
+        self.datasets = _display_names(self._givens, self._datasets)
         self.cited: dict[str, str] = {}
+
+    def imcbench(self) -> str:
+        return "imcbench" + self._cite("imcbench", _IMCBENCH % version("imcbench"), "")
 
     def method(self, name: str) -> str:
         """A variant cites its base method's paper. A method without a year has no paper."""
         record = self._methods.get(self._bases[name])
         if not (record and (record.bibtex or record.year)):
-            return breakable(self.shown[name])
+            words = self._in_runs.get(name, "")
+            return breakable(self.shown[name]) + self._cite(self._bases[name], "", words)
         return breakable(self.shown[name]) + self._cite(record.name, record.bibtex, record.citation)
 
     def dataset(self, name: str) -> str:
         record = self._datasets.get(self._givens[name])
         citation = self._cite(record.name, record.bibtex, record.credit) if record else ""
-        return breakable(name) + citation
+        return breakable(self.datasets[name]) + citation
 
     def bibliography(self) -> str:
         return "\n".join(f"{reference}\n" for reference in self.cited.values())
@@ -54,3 +62,13 @@ class Citations:
         found = {start[1]: start.string.strip() for start in starts if start}
         self.cited |= found
         return rf"~\cite{{{','.join(found)}}}" if found else ""
+
+
+def _display_names(
+    bases: Mapping[str, str], records: Mapping[str, Method | Dataset]
+) -> dict[str, str]:
+    """`bases` has the record's name for each name in the tables. Two never become the same."""
+    display = {name: record.display_name or name for name, record in records.items()}
+    shown = {name: name.replace(base, display.get(base, base), 1) for name, base in bases.items()}
+    taken = list(shown.values())
+    return {name: text if taken.count(text) == 1 else name for name, text in shown.items()}

@@ -132,7 +132,7 @@ def _times(section: Section, focus: str, names: Citations, label: str) -> str:
     parts = []
     for group in even_groups(sorted(finished["dataset"].unique()), _TIMES_ACROSS):
         rows = [[names.method(m), *(texts.get((m, d), "--") for d in group)] for m in methods]
-        header = ["Method", *map(latex_safe, group)]
+        header = ["Method", *(latex_safe(names.datasets[dataset]) for dataset in group)]
         parts.append(Part("l" + "r" * len(group), header, [("", rows)]))
     caption = f"CPU time of one fit on one thread, {section.title.lower()}: the mean over the runs."
     remarks = marks.timing_remarks(finished)

@@ -7,12 +7,12 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
+from imcbench.benchmark.report import tallies
 from imcbench.benchmark.report.blocks import Block, Heading, Link, Row, Table, number
 from imcbench.benchmark.report.page import parameters
 from imcbench.benchmark.report.ranking import Ranking
 from imcbench.benchmark.report.rate_curves import rate_curves, rate_panels
 from imcbench.benchmark.report.score_blocks import floor, score_table
-from imcbench.benchmark.report.scores import TIE
 from imcbench.benchmark.report.sections import Section
 from imcbench.errors import InputError
 from imcbench.methods.finding import import_method
@@ -60,8 +60,8 @@ def _about_method(runs: pd.DataFrame) -> Iterator[Block]:
         yield f"Run by {first['run_by']}."
     if first["external"]:
         yield "Its labels were made outside imcbench, on the benchmark's masks."
-    elif not (record := registry.records(Method).get(first["base_method"])):
-        yield "It was not installed where this site was built, so only its runs are shown."
+    elif not (record := registry.described(Method).get(first["base_method"])):
+        yield "It has no record in an installed plugin, so only its runs are shown."
     else:
         yield from _facts(record.summary, Paper=record.citation, Caveats=record.caveats)
         tuned_on = (with_tuning(record, {}) if "tuned" in set(runs["preset"]) else record).tuned_on
@@ -93,24 +93,26 @@ def _departures(method: Method) -> Iterator[Block]:
 def _wins_and_losses(ranking: Ranking, method: str, section: Section) -> Iterator[Block]:
     if method not in ranking.methods.index:
         return
-    own, rows = ranking.names.get_loc(method), list[Row]()
+    own, rows, [metric] = ranking.names.get_loc(method), list[Row](), section.leading
+    by_dataset = tallies.outcomes(ranking, metric)
     for rival in ranking.methods.index.drop(method):
         other = ranking.names.get_loc(rival)
-        won, lost = ranking.games[:, own, other], ranking.games[:, other, own]
-        if (met := won + lost > 0).any():
-            lead = (won - lost)[met]
-            outcomes = lead > TIE, abs(lead) <= TIE, lead < -TIE
-            counts = [number(outcome.sum(), ".0f") for outcome in outcomes]
+        won, drawn, lost = (
+            [name for name, table in by_dataset.items() if table[own, other] == outcome]
+            for outcome in (1, 0, -1)
+        )
+        if won or drawn or lost:
+            counts = [number(len(names), ".0f") for names in (won, drawn, lost)]
             pair = urlencode({"Preset": section.label, "First": method, "Second": rival})
-            rate, link = 100 * won[met].mean(), Link("compare", f"{HEAD_TO_HEAD}#{pair}")
-            rows.append([rival, *counts, number(rate, ".0f", " %"), link])
+            link = Link("compare", f"{HEAD_TO_HEAD}#{pair}")
+            rows.append([rival, *counts, link, ", ".join(lost)])
     ratings = ranking.methods["rating"]
     yield Heading("Wins and losses", 3)
     yield (
         f"Place {(ratings > ratings[method]).sum() + 1} of {len(ratings)}, with a rating of "
-        f"{ratings[method]:.0f}. It wins a dataset from a rival by winning most games there."
+        f"{ratings[method]:.0f}. Datasets are counted by {metric.name.upper()}. {tallies.RULE}"
     )
-    yield Table(["Rival", "Datasets won", "Drawn", "Lost", "Win rate", "Head to head"], rows)
+    yield Table(["Rival", "Datasets won", "Drawn", "Lost", "Head to head", "Lost on"], rows)
 
 
 def _about_dataset(runs: pd.DataFrame) -> Iterator[Block]:

@@ -28,5 +28,4 @@ ALL_RECORDS = [
     for record in family
 ]
 TUNED_RECORDS = [record for record in ALL_RECORDS if NOT_TUNED not in record.caveats]
-# `mofa` wraps an optional package, and is listed only where that is installed.
-RECORDS = [record for record in ALL_RECORDS if record.name != "mofa" or find_spec("mofapy2")]
+RECORDS = [record for record in ALL_RECORDS if all(map(find_spec, record.requires))]

@@ -24,6 +24,7 @@ RECORDS = [
         citation="Argelaguet et al., Genome Biology 2020",
         year=2020,
         presets={"fast": {"max_iter": 20}},
+        requires=["mofapy2"],
         search={"n_factors": [5, 10, 15, 25]},
         memory=needs(10, per_sample=2_000, per_feature=5_000),
         cost=3,

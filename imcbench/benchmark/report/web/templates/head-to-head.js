@@ -27,16 +27,24 @@ function addNotes(cell, method, notes) {
   }
 }
 
+function describeTally(first, second, outcomes) {
+  const [won, drawn, lost] = [..."wdl"].map(letter => outcomes.filter(o => o[1] === letter).map(o => o[0]));
+  if (!won.length && !drawn.length && !lost.length) return "These two are not ranked against each other.";
+  const losses = [[first, lost], [second, won]].filter(([, names]) => names.length);
+  return `Datasets won: ${first} ${won.length}, ${second} ${lost.length}. Drawn: ${drawn.length}.`
+    + losses.map(([method, names]) => ` ${method} lost on ${names.join(", ")}.`).join("");
+}
+
 function showPair() {
   const section = sections[menus.Preset.value], tally = document.getElementById("tally");
   tally.textContent = "These runs have no scores to compare.";
   if (!section) return;
   const pair = [offer(menus.First, section.methods, 0), offer(menus.Second, section.methods, 1)];
-  const column = offer(menus.Metric, section.metrics.map(metric => metric.name), 0);
+  const column = offer(menus.Metric, section.metrics.map(metric => metric.name), section.leading);
   const [first, second] = pair.map(index => section.methods[index]);
-  const {sign, scale} = section.metrics[column], tie = source.dataset.tie * scale;
+  const {sign, scale, outcomes} = section.metrics[column], tie = source.dataset.tie * scale;
   const theirs = new Map(section.cells[pair[1]].map(cell => [JSON.stringify(cell[0]), cell]));
-  const table = document.getElementById("cells"), counts = {ahead: 0, behind: 0, tied: 0, open: 0};
+  const table = document.getElementById("cells");
   table.replaceChildren();
   const head = table.createTHead().insertRow(), body = table.createTBody();
   add(head, "th", "Dataset", {scope: "col", className: "name"});
@@ -48,7 +56,6 @@ function showPair() {
     const [dataset, masking, rate] = place, row = body.insertRow();
     const [[ourText, ours], [theirText, their]] = [scores[column], other[1][column]];
     const lead = ours === null || their === null ? NaN : sign * (ours - their);
-    counts[isNaN(lead) ? "open" : lead > tie ? "ahead" : lead < -tie ? "behind" : "tied"]++;
     const size = scale === 100 ? lead.toFixed(2) : lead.toPrecision(4);
     add(row, "th", dataset, {scope: "row"});
     addNumber(row, rate);
@@ -60,8 +67,8 @@ function showPair() {
     addNotes(noted, first, notes);
     addNotes(noted, second, other[2]);
   }
-  tally.textContent = `Cells with the better mean: ${first} ${counts.ahead}, ${second} `
-    + `${counts.behind}. Tied: ${counts.tied}. Without both scores: ${counts.open}.`;
+  const [us, them] = [first, second].map(name => section.ranked.indexOf(name));
+  tally.textContent = describeTally(first, second, outcomes.map(([name, rows]) => [name, rows[us]?.[them]]));
 }
 
 views.push(showPair);

@@ -10,8 +10,8 @@ function methodsOf(table) {
     row,
     link: row.querySelector("th a"),
     rating: +row.cells[heads.indexOf("Elo")].dataset.value,
-    seconds: +row.cells[heads.indexOf("CPU")].dataset.value,
-    elsewhere: row.cells[heads.indexOf("CPU")].textContent.includes("†"),
+    seconds: +row.cells[heads.indexOf("Typical time")].dataset.value,
+    elsewhere: row.cells[heads.indexOf("Typical time")].textContent.includes("†"),
   }));
 }
 
@@ -80,7 +80,7 @@ function drawAxes(svg, area, methods) {
     add(svg, "text", {x: x(tick), y: area.bottom + 16, "text-anchor": "middle"}, tick);
   }
   const middle = {x: (area.left + area.right) / 2, y: area.bottom + 36, "text-anchor": "middle"};
-  add(svg, "text", middle, "CPU seconds per fit");
+  add(svg, "text", middle, "Typical CPU seconds per fit");
   add(svg, "text", {x: 0, y: 12}, "Elo rating");
   return {x, y};
 }

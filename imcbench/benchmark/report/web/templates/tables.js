@@ -88,4 +88,15 @@ for (const menu of document.querySelectorAll("select")) {
   menu.onchange ??= () => change({[menu.name]: menu.value});
 }
 addEventListener("popstate", show);
-addEventListener("DOMContentLoaded", show);
+addEventListener("DOMContentLoaded", () => {
+  show();
+  // A shared link opens at the first table whose filters or order it sets.
+  const isSet = element => state().has(element.name ?? `sort${element.dataset.key}`);
+  const places = [...document.querySelectorAll("select, [data-key]")];
+  const first = places.find(place => isSet(place) && place.offsetParent);
+  (first?.form ?? first)?.scrollIntoView();
+});
+// An opened note widens its column, perhaps beyond the edge of the screen.
+addEventListener("toggle", ({target}) => {
+  if (target.open) target.scrollIntoView({block: "nearest", inline: "nearest"});
+}, true);
