@@ -1,6 +1,6 @@
 """The committed leaderboards, their list, and the README's headline."""
 
-from generator.common import BOARDS, runs_of, table
+from generator.common import BOARDS, ROOT, runs_of, table
 from generator.staleness import stale_methods
 from imcbench.benchmark.commands.submissions.joining import with_submissions
 from imcbench.benchmark.report import marks
@@ -97,5 +97,11 @@ def headline():
         f"{', '.join(f'{name} ({rating:.0f})' for name, rating in first_three)}.",
         *(note for methods, note in notes if leaders.isin(methods).any()),
     ]
+    if stale := stale_methods(runs_file.read(ROOT / "leaderboards/arena")):
+        among = ", ".join(leaders[leaders.isin(stale)]) or "none"
+        remarks.append(
+            f"Out of date: {len(stale)} of the methods have changed since these runs. "
+            f"Of those in this table: {among}."
+        )
     bullets = "\n".join(f"- {markdown_safe(remark)}" for remark in remarks)
     return f"{caption}\n\n{table(kept[0], kept[1:], 2)}\n\n{bullets}"
