@@ -1,4 +1,4 @@
-"""The test track: datasets on which we designed and tuned no method."""
+"""The test track: the datasets of the arena, which suite `dev` leaves out."""
 
 from imcbench_plugins.datasets.records.pinned import MIT, UNSTATED, pinned
 
