@@ -11,6 +11,7 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -144,8 +145,9 @@ def _note(table: Table, views: ViewColumns, options: ReadOptions) -> str:
     used = np.zeros(len(table.columns), bool)
     for other, columns in views.values():
         used[columns if other is table else []] = True
-    roles = {
-        "IDs in": [] if table.id_column is None or table.transposed else [table.id_column],
+    has_no_ids = table.id_column is None or table.transposed or sparse.issparse(table.numbers)
+    roles: dict[str, list[Any]] = {
+        "IDs in": [] if has_no_ids else [table.id_column],
         "labels in": table.label_columns,
         "not used:": without(
             np.flatnonzero(~used).tolist(), [table.id_column, *table.label_columns]
