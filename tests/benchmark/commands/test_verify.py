@@ -102,7 +102,8 @@ return np.where(rng.random(len(labels)) < 0.6, rng.integers(3, size=len(labels))
 def foreign(bench, monkeypatch):
     """Makes a board on another machine, adds to each seed's ACC, and verifies it here."""
     classes = np.arange(120) % 3
-    data = bench.dataset("planted", [np.eye(3)[classes]] * 2, classes)
+    view = np.eye(3)[classes] + 0.1 * np.random.default_rng(0).random((120, 3))
+    data = bench.dataset("planted", [view] * 2, classes)
     method = bench.method("Chaotic", CHAOTIC)
 
     def audit(gains, machine=1, flags=()):
