@@ -38,10 +38,14 @@ class _ViewProjector:
         if rows.shape[1] <= count or len(rows) == 1:
             self.length = float(np.linalg.norm(rows) / np.sqrt(len(rows)))
             return rows / self.length
+        from scipy.sparse.linalg import ArpackError
         from sklearn.decomposition import PCA  # slow to import, and most runs have no front
 
         pca = PCA(min(count, len(rows) - 1), svd_solver="arpack", random_state=0)
-        projected = pca.fit_transform(rows)
+        try:
+            projected = pca.fit_transform(rows)
+        except ArpackError:  # where many components have the same variance, as in rare mutations
+            projected = pca.set_params(svd_solver="full").fit_transform(rows)
         self.axes, self.centre = pca.components_.T, pca.mean_
         return _unit_rows(projected)
 

@@ -17,3 +17,10 @@ def test_the_front_is_the_unit_rows_of_the_observed_components():
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
     assert_allclose(abs(wide[seen[:, 0]]), abs(expected), atol=1e-8)
     assert_allclose(narrow[seen[:, 1]], kept / np.sqrt((kept**2).sum(axis=1).mean()))
+
+
+def test_a_nearly_empty_view_has_components_too():
+    for seed, width in (25, 200), (29, 500), (35, 500):
+        rare = 1.0 * (np.random.default_rng(seed).random((90, width)) < 0.002)
+        [projected] = Projector(12).fit_transform(imcbench.scale([rare]))
+        assert_allclose(np.linalg.norm(projected, axis=1), 1)
