@@ -157,10 +157,11 @@ def test_a_metric_sorts_best_first_from_the_top(visit, name):
 
 
 def test_sorting_is_by_value_with_missing_scores_last(visit, tmp_path):
-    report(tmp_path, grid({"a": [0.50001], "b": [None], "c": [-0.2], "d": [0.50002]}))
+    rows = grid({"a": [0.50001], "b": [None], "c": [-0.2], "d": [0.50002]}, metrics="ari:max")
+    report(tmp_path, [row | {"ari": row["acc"], "acc": None} for row in rows])
     page, orders = visit("leaderboard.html", tmp_path), []
     for _ in range(2):
-        page.get_by_role("button", name="ACC").first.click()
+        page.get_by_role("button", name="ARI").first.click()
         orders.append("".join(names(page)))
     assert orders == ["dacb", "cadb"]
 
