@@ -26,7 +26,8 @@ def test_the_codes_are_those_of_dense_graphs_with_borrowed_neighbours():
 
 
 def test_the_loss_and_its_gradient_are_the_specified_sum():
-    fitted, sets = ICMVC(**SETTINGS).fit(VIEWS), torch.randperm(24)[:20].view(2, 10)
+    fitted = ICMVC(**SETTINGS, allow_empty=True).fit(VIEWS)
+    sets = torch.randperm(24)[:20].view(2, 10)
     model = fitted.model_
     h = model.encode()
     shares = (model.attention(torch.cat(h, dim=1)).sigmoid() / 10).softmax(dim=1)
