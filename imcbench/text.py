@@ -31,6 +31,12 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def joined(words: Iterable[str], last: str = "and") -> str:
+    """Such as "a, b and c"."""
+    words = list(words)
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def plain_table(
     header: Sequence[object],
     rows: Iterable[Sequence[object]],

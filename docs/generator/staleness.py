@@ -27,7 +27,7 @@ def is_current(row):
     params |= {"precision": row.precision} if method.accelerated else {}
     job = Job(method=method, params=params, device=None, code=code)
     job = replace(job, components=components, filled=bool(row.filled))
-    same_key = job.key(row.data_hash, row.mask_hash) == row.key.partition("-")[0]
+    same_key = job.key(row.data_hash, row.mask_hash) == row.store_key
     return same_key and code.is_current(json.loads(row.imports or "{}"))
 
 

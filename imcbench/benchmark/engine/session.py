@@ -76,8 +76,7 @@ class Session:
         self._scored: dict[str, Outcome] = {}
         rows: dict[str, list[RunRecord]] = {}
         for row in earlier:
-            # A row's key is the store's, followed by a hash of its `imports` if it has any.
-            rows.setdefault(row.key.partition("-")[0], []).append(row)
+            rows.setdefault(row.store_key, []).append(row)
         pending: dict[str, Run] = {}
         for run in (run for run in runs if not run.skipped):
             fits = list(filter(None, [run.reference, run]))

@@ -92,6 +92,11 @@ class Outcome:
     time_scale: float | None = _column("The factor by which reports scale a borrowed time", None)
     run_by: str = _column("Who ran it, if the row came through `imcbench submit`")
 
+    @property
+    def store_key(self) -> str:
+        """The `key` is the store's, followed by a hash of the `imports` if there are any."""
+        return self.key.partition("-")[0]
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunRecord(Setup, Outcome):

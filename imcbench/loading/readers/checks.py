@@ -12,6 +12,7 @@ from pathlib import Path
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
 from imcbench.errors import InputError, Notice, unknown
+from imcbench.text import joined
 
 warn = partial(warnings.warn, stacklevel=1)
 tell = partial(warnings.warn, category=Notice, stacklevel=1)
@@ -44,8 +45,7 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
 def check_file(path: Path, suffixes: Collection[str], content: str) -> str:
     """The suffix of an existing file, which must be one of those that `content` is read from."""
     if is_folder(path) or (suffix := split_name(path)[1]) not in suffixes:
-        *others, last = suffixes
-        types = f"{', '.join(others)} and {last}"
+        types = joined(suffixes)
         raise InputError(f"{content} are read from {types} files. Save {path} as one of these.")
     if not path.exists():
         raise InputError(f"There is no file {str(path)!r}.")

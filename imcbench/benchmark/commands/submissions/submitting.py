@@ -115,7 +115,7 @@ def _nearest(
 
 def _stored(rows: Sequence[RunRecord], folder: Path) -> dict[str, Array]:
     store = Store(folder)
-    results = {run_name(r): store.get(r.key.partition("-")[0]) for r in rows if r.status == "ok"}
+    results = {run_name(r): store.get(r.store_key) for r in rows if r.status == "ok"}
     return {name: r.labels for name, r in results.items() if r and r.labels is not None}
 
 

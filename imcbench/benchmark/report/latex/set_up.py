@@ -1,6 +1,6 @@
 """The paragraph that says how the experiments were run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from imcbench.benchmark.report.latex.citations import Citations
 from imcbench.benchmark.report.latex.typesetting import breakable
@@ -8,12 +8,13 @@ from imcbench.benchmark.report.protocol import FAIRNESS, PRESETS, STABILITY, how
 from imcbench.benchmark.report.ranking_blocks import seeds_per_cell
 from imcbench.benchmark.report.sections import Section
 from imcbench.benchmark.results.display_names import describe_params
+from imcbench.text import joined
 
 
 def caption_opening(section: Section) -> str:
     runs = section.runs
     sentences = [
-        f"{section.title}, masking {_listed(runs['masking'].unique())}, {seeds_per_cell(runs)}.",
+        f"{section.title}, masking {joined(runs['masking'].unique())}, {seeds_per_cell(runs)}.",
         FAIRNESS,
         PRESETS.get(section.preset, ""),
         *[STABILITY] * section.stability,
@@ -23,18 +24,18 @@ def caption_opening(section: Section) -> str:
 
 def set_up(section: Section, focus: str, names: Citations, suffix: str) -> str:
     runs = section.runs
-    methods = _listed(map(names.method, section.methods))
-    datasets = _listed(map(names.dataset, sorted(runs["dataset"].unique())))
+    methods = joined(map(names.method, section.methods))
+    datasets = joined(map(names.dataset, sorted(runs["dataset"].unique())))
     rates = [f"{rate:g}" for rate in sorted(runs["rate"].unique())]
     processors = list(runs["processor"][~runs["elsewhere"] & (runs["status"] == "ok")].unique())
     plain = [
-        f"The missing {'rates are' if rates[1:] else 'rate is'} {_listed(rates)}.",
+        f"The missing {'rates are' if rates[1:] else 'rate is'} {joined(rates)}.",
         how_methods_ran([section]),
         *_parameters(section, focus, names),
         "Some rows are published runs on the same data and masks." * bool(runs["borrowed"].any()),
-        f"Our fits ran on one thread each, on {_listed(processors)}." * all(processors or [""]),
+        f"Our fits ran on one thread each, on {joined(processors)}." * all(processors or [""]),
     ]
-    metrics = breakable(_listed(metric.name.upper() for metric in section.metrics))
+    metrics = breakable(joined(metric.name.upper() for metric in section.metrics))
     return (
         f"\\paragraph{{Set-up{f' ({breakable(section.label)})' * bool(suffix)}.}}\n"
         f"With the benchmark {names.imcbench()}, we run {methods} on {datasets}.\n"
@@ -47,12 +48,7 @@ def _parameters(section: Section, focus: str, names: Citations) -> Iterator[str]
     runs = section.runs[(section.runs["method"] == focus) & ~section.runs["external"]]
     settings = runs[runs["status"] != "skipped"].groupby("params")["dataset"].unique()
     for params, datasets in settings.items():
-        where = f" on {_listed(sorted(names.datasets[d] for d in datasets))}" * (len(settings) > 1)
+        where = f" on {joined(sorted(names.datasets[d] for d in datasets))}" * (len(settings) > 1)
         values = describe_params(str(params))
         setting = f"{values}, and otherwise its defaults" if values else "its defaults"
         yield f"{names.shown[focus]} runs{where} with {setting}."
-
-
-def _listed(items: Iterable[str]) -> str:
-    *others, last = list(items) or [""]
-    return f"{', '.join(others)} and {last}" if others else last

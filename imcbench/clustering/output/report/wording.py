@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from imcbench.text import joined
+
 _MAX_LISTED = 8
 
 
@@ -12,7 +14,7 @@ def listed(items: Iterable[object], most: int = _MAX_LISTED, last: str = "and") 
     words = list(map(str, items))
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return joined(words, last)
 
 
 def counted(count: int, noun: str) -> str:
