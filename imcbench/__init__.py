@@ -13,6 +13,7 @@ from imcbench.loading.download import data_folder
 from imcbench.methods.hardware import choose_hardware
 from imcbench.plugin.hookspecs import hookimpl
 from imcbench.plugin.records import (
+    Certificate,
     Dataset,
     Download,
     Layout,
@@ -57,6 +58,7 @@ _LAZY = {
 
 __all__ = [
     "Array",
+    "Certificate",
     "Clustering",
     "Dataset",
     "Download",

@@ -103,6 +103,29 @@ class Published:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Certificate:
+    """How a method was compared with its authors' code, at `address` and `commit`.
+
+    Attributes:
+        level: `A` for the same path, `B` for the same scores, or `C` if the code was only read.
+        result: what was compared, and how closely it agreed.
+        changes: what was turned off or set on either side for the comparison.
+        speed: the original's time over this method's, on the same work and one core.
+    """
+
+    level: Literal["A", "B", "C"]
+    address: str
+    commit: str
+    result: str = ""
+    changes: str = ""
+    speed: float | None = None
+
+    @property
+    def meaning(self) -> str:
+        return {"A": "same path", "B": "same scores", "C": "read only"}[self.level]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Method(Record):
     """Target: an estimator class, used as `Class(n_clusters=, random_state=).fit_predict(views)`.
 
@@ -111,6 +134,7 @@ class Method(Record):
         citation, bibtex: the paper in a few words, and the entries that LaTeX tables cite.
         year: that of the paper, which rankings show.
         published: its scores in papers.
+        certificate: how it was compared with its authors' code.
         presets: parameters for `fast` and `paper`. An absent preset means the class's defaults.
             Those of `tuned` come on top of `fast`.
         search: for `imcbench tune`, the values to try for each parameter. `"2K"` is twice the
@@ -138,6 +162,7 @@ class Method(Record):
     year: int | None = None
     bibtex: str = ""
     published: Sequence[Published] = ()
+    certificate: Certificate | None = None
     presets: Mapping[str, Params] = field(default_factory=dict)
     search: Mapping[str, Sequence[Any]] | None = None
     tuning: Path | None = None

@@ -4,7 +4,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from imcbench_plugins.literature import bibtex, published
+from imcbench_plugins.literature import bibtex, certificate, published
 from imcbench_plugins.methods.records import (
     anchor,
     factorisation,
@@ -23,7 +23,13 @@ FAMILIES = {
 # Its tuned.toml is a link to the generated one in leaderboards/tuning. A wheel holds the file.
 _TUNING = Path(__file__).parent
 ALL_RECORDS = [
-    replace(record, bibtex=bibtex(record.name), published=published(record.name), tuning=_TUNING)
+    replace(
+        record,
+        bibtex=bibtex(record.name),
+        published=published(record.name),
+        certificate=certificate(record.name),
+        tuning=_TUNING,
+    )
     for family in FAMILIES.values()
     for record in family
 ]
