@@ -27,8 +27,8 @@ class DCP(Completer):
     views matters: the first is the core, and the first two weigh most.
 
     Departures from the paper:
-    - It follows the authors' code and its settings for Scene-15, for all data. Their code takes
-      two or three views, and the same weights serve any number here.
+    - It follows the authors' code and its settings for two views of Scene-15, for all data.
+      Their settings cover two or three views, and the same weights serve any number here.
     - The category-level contrastive loss needs labels, so it is left out, as in their clustering.
     - An epoch has at least one batch, where their code has none on 256 complete samples or fewer.
     - Gaps inside a view get column means. Layers that feed BatchNorm have no bias.

@@ -116,6 +116,10 @@ class Model(nn.Module):
                 if "prediction" in wanted:
                     terms["prediction"].append(prediction * mse_loss(self.predict(z_u, u, v), z_v))
                     terms["prediction"].append(prediction * mse_loss(self.predict(z_v, v, u), z_u))
+                elif self.predictors:
+                    # In the warm-up they learn nothing, but their BatchNorm follows the codes.
+                    self.predict(z_u.detach(), u, v)
+                    self.predict(z_v.detach(), v, u)
         nothing = batch[0].new_zeros((), requires_grad=True)
         return {name: sum(parts, nothing) for name, parts in terms.items()}
 
