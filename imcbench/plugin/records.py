@@ -55,10 +55,11 @@ class Dataset(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Masking(Record):
-    """Target: `hide(views, rate, rng, **params)`, which returns one boolean array per view.
+    """Target: `hide(views, rate, rng, **params)`, which returns one array per view.
 
-    True hides. An array is either one flag per row or one per entry. `rates` is the closed range
-    that the masking takes. Data with fewer than `min_views` views is skipped at rates above 0.
+    A boolean array has one flag per row or one per entry, and True hides. A float array is the
+    view with changed values. `rates` is the closed range that the masking takes. At rates above 0,
+    it needs `min_views` views.
     """
 
     rates: tuple[float, float] = (0.0, 1.0)

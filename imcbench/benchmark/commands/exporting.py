@@ -16,7 +16,6 @@ from imcbench.benchmark.engine.cases import Case, cases_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
 from imcbench.benchmark.engine.mask_exports import Origin, to_variables
 from imcbench.benchmark.engine.options import resolve_options
-from imcbench.data.masks import erase
 from imcbench.data.views import Views
 from imcbench.errors import InputError
 from imcbench.files import check_writable, write_atomically
@@ -37,6 +36,11 @@ def export_masks(given: Params, unmasked: bool = False) -> Iterator[Path]:
         if bad := next((case for cases in drawn.values() for case in cases if case.skipped), None):
             where = f"{bad.setup.dataset} at rate {bad.setup.rate:g}"
             raise InputError(f"There are no masks for {where}: {bad.skipped}.")
+        if unmasked and any(case.changed_views() for cases in drawn.values() for case in cases):
+            raise InputError(
+                f"Masking {options.masking!r} changes values, which only the masked views can "
+                "show. Leave out --unmasked."
+            )
         for source, cases in drawn.items():
             name = cases[0].setup.dataset
             if unmasked:
@@ -45,7 +49,7 @@ def export_masks(given: Params, unmasked: bool = False) -> Iterator[Path]:
                 stem = f"{name}_{options.masking}_{rate:g}"
                 yield from _write(options.out, stem, _masks(source, at_rate := list(alike)))
                 for case in [] if unmasked else at_rate:
-                    masked = _data(case, erase(case.views(), case.mask()))
+                    masked = _data(case, case.masked())
                     yield from _write(options.out / stem, f"seed{case.setup.seed}", masked)
 
 

@@ -25,7 +25,7 @@ from imcbench.loading.readers import read_predictions
 from imcbench.loading.readers.predictions import SUFFIXES
 from imcbench.methods.fitting import numbered
 from imcbench.plugin import registry
-from imcbench.plugin.records import Masking, Method, Params
+from imcbench.plugin.records import Method, Params
 
 
 def score_external(path: Path, name: str, given: Params, against: str | None = None) -> None:
@@ -123,9 +123,8 @@ def _scored(
     with closing(DiskCache()) as cache:
         cases = list(cases_of(dataset, cache))
         seeds, hashes = [c.setup.seed for c in cases], [c.setup.mask_hash for c in cases]
-        masking = registry.find(Masking, origin.masking)
         ours = replace(
-            dataset, masks=DrawnMasks(masking, origin.masking_params, [origin.rate], seeds)
+            dataset, masks=DrawnMasks(origin.masking, origin.masking_params, [origin.rate], seeds)
         )
         if not all(hashes) or hashes != [case.setup.mask_hash for case in cases_of(ours, cache)]:
             raise InputError(f"The masks in {export} are not the benchmark's.")

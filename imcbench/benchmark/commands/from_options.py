@@ -10,6 +10,7 @@ from imcbench.benchmark.engine.grid import Grid, MethodSetting
 from imcbench.benchmark.engine.job import Execution, Limits
 from imcbench.benchmark.engine.mask_exports import MaskFile
 from imcbench.benchmark.engine.options import Options, param_owners
+from imcbench.data.masks import part_names
 from imcbench.errors import InputError, unknown
 from imcbench.loading.datasets import READER, find_dataset
 from imcbench.methods.finding import find_methods
@@ -49,12 +50,18 @@ def datasets_of(options: Options, methods: Iterable[Method] = ()) -> list[Datase
         raise InputError(f"Options for reading files need a path in --datasets: {options.reading}.")
     if options.masks and len(records) > 1:
         raise InputError("--masks belongs to one dataset. Name it with --datasets.")
-    masking = registry.find(Masking, options.masking)
+    parts = [registry.find(Masking, name).name for name in part_names(options.masking)]
     _check_owners(options, [*names, *(method.name for method in methods)])
 
     def setting(record: Dataset) -> DatasetSetting:
-        masking_params = options.params_of(masking.name, record.name)
-        drawn = DrawnMasks(masking, masking_params, options.rates, options.seeds)
+        by_part = {part: own for part in parts if (own := options.params_of(part, record.name))}
+        drawn = DrawnMasks(
+            options.masking,
+            by_part if len(parts) > 1 else by_part.get(options.masking, {}),
+            options.rates,
+            options.seeds,
+            required={"masking", "datasets"} <= options.given.keys(),
+        )
         reading = options.reading if record.target == READER else {}
         params = {**reading, **options.params_of(record.name, record.name)}
         masks, optional = mask_file_of(options) or drawn, "datasets" not in options.given
@@ -84,7 +91,8 @@ def execution_of(options: Options) -> Execution:
 
 def _check_owners(options: Options, names: Iterable[str]) -> None:
     """Every parameter must reach something, or it would be silently ignored."""
-    here = set[str]([] if options.masks else [options.masking]).union(*map(param_owners, names))
+    here = set[str]([] if options.masks else part_names(options.masking))
+    here = here.union(*map(param_owners, names))
     if strays := options.params.keys() - here:
         raise unknown("name in --param:", min(strays), here)
     # Flags may narrow a suite, so its parameters need only name something that exists.

@@ -18,7 +18,6 @@ from imcbench.benchmark.engine.unfair import unfair_case
 from imcbench.benchmark.results.runs_file import to_frame
 from imcbench.benchmark.results.schema import BROKEN
 from imcbench.data.container import MultiViewData
-from imcbench.data.masks import erase
 from imcbench.data.views import Array, Views
 from imcbench.errors import InputError, unknown
 from imcbench.plugin import registry
@@ -171,7 +170,7 @@ def _trace(session: Session, run: Run, data: MultiViewData) -> Trace:
     return Trace(
         run=dict(to_frame([session.record(run)]).iloc[0]),
         data=data,
-        masked=erase(run.case.views(), run.case.mask()),
+        masked=run.case.masked(),
         history=pd.DataFrame(history),
         embeddings=embeddings,
         recovered=result.recovered,

@@ -20,12 +20,13 @@ from imcbench.benchmark.engine.options import Options
 from imcbench.benchmark.engine.session import Session, open_session
 from imcbench.benchmark.results import runs_file
 from imcbench.benchmark.results.schema import RunRecord
+from imcbench.data.masks import is_installed
 from imcbench.data.views import Array, Views
 from imcbench.errors import InputError, unknown
 from imcbench.loading.datasets import find_dataset
 from imcbench.methods.finding import find_methods, split_variant
 from imcbench.plugin import registry
-from imcbench.plugin.records import Dataset, Masking, Method, Metric
+from imcbench.plugin.records import Dataset, Method, Metric
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -64,7 +65,7 @@ class Replayer:
             return f"Install {row.base_method}, or name it with --methods FILE.py:{row.method}."
         if row.dataset not in self._datasets:
             return f"Install {row.dataset}, or give its path with --datasets."
-        if row.masking not in registry.records(Masking) and not self._masks:
+        if not is_installed(row.masking) and not self._masks:
             return f"Install the masking {row.masking}, or give its file with --masks."
         return ""
 
@@ -116,9 +117,9 @@ class Replayer:
         params, masking_params = (
             json.loads(text or "{}") for text in (row.dataset_params, row.masking_params)
         )
-        masking = registry.records(Masking).get(row.masking)
+        drawn = DrawnMasks(row.masking, masking_params, [row.rate], seeds)
         in_file = self._masks and replace(self._masks, seeds=seeds)
-        masks = DrawnMasks(masking, masking_params, [row.rate], seeds) if masking else in_file
+        masks = drawn if is_installed(row.masking) else in_file
         assert masks, self.obstacle(row)
         return DatasetSetting(self._datasets[row.dataset], params, masks, row.n_clusters)
 
@@ -144,11 +145,15 @@ def _disturbed(case: Case, noise: float) -> Case:
     if not (noise and (data := case.data)):
         return case
 
-    def views() -> Views:
+    def disturbed(views: Callable[[], Views]) -> list[Array]:
         rng = np.random.default_rng([case.setup.seed, round(1 / noise)])
-        return [view * (1 + noise * rng.standard_normal(view.shape)) for view in data.views()]
+        return [view * (1 + noise * rng.standard_normal(view.shape)) for view in views()]
 
-    return replace(case, data=replace(data, views=views))
+    return replace(
+        case,
+        data=replace(data, views=lambda: disturbed(data.views)),
+        changed_views=lambda: disturbed(case.changed_views),
+    )
 
 
 def select_runs(folder: Path, options: Options) -> tuple[Replayer, list[RunRecord], Counter[str]]:

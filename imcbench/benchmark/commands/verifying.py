@@ -23,8 +23,9 @@ from imcbench.benchmark.commands.replaying import Cell, Replayer, cell_of, diffe
 from imcbench.benchmark.commands.shifts import largest_shift
 from imcbench.benchmark.results.merging import differences
 from imcbench.benchmark.results.schema import RunRecord
+from imcbench.data.masks import is_installed
 from imcbench.plugin import registry
-from imcbench.plugin.records import Masking, Metric
+from imcbench.plugin.records import Metric
 
 IDENTICAL = 1e-6  # a spreadsheet may have rounded the scores
 NOISES = 1e-4, 1e-5, 1e-3  # disturb an input; each is far larger than rounding in float32
@@ -215,7 +216,7 @@ def _by_spread(replayer: Replayer, pairs: list[Pair], mean_gains_only: bool) -> 
 def _further(run: RunRecord, refits: list[RunRecord], n_seeds: int) -> list[RunRecord]:
     """The run under new seeds, up to that many in all. A file of masks has no more."""
     taken = {refit.seed for refit in refits}
-    wanted = max(0, n_seeds - len(taken)) * (run.masking in registry.records(Masking))
+    wanted = max(0, n_seeds - len(taken)) * is_installed(run.masking)
     return [replace(run, seed=s) for s in islice((s for s in count() if s not in taken), wanted)]
 
 

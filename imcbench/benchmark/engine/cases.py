@@ -12,29 +12,33 @@ from imcbench.benchmark.engine.hashes import canonical, data_hash, mask_hash
 from imcbench.benchmark.engine.mask_exports import MaskFile
 from imcbench.benchmark.results.schema import Setup
 from imcbench.data.container import MultiViewData
-from imcbench.data.masks import Mask, check_masking, draw, erase, missing_shares
+from imcbench.data.masks import Mask, check_masking, draw, missing_shares, too_few_views
 from imcbench.data.views import Array, Views
 from imcbench.errors import InputError, NotApplicable
 from imcbench.loading.datasets import load_record
 from imcbench.loading.download import Unavailable
 from imcbench.methods.fitting import gaps_in, numbered
-from imcbench.plugin.records import Dataset, Masking, Params
+from imcbench.plugin.records import Dataset, Params
 
 
 @dataclass(frozen=True)
 class DrawnMasks:
-    """A mask for each rate and seed."""
+    """A mask for each rate and seed. Data with too few views for a `required` one is an error."""
 
-    masking: Masking
+    masking: str
     params: dict[str, Any]
     rates: Sequence[float]
     seeds: Sequence[int]
+    required: bool = False
 
     def setups(self, setup: Setup) -> list[Setup]:
-        setup = replace(setup, masking=self.masking.name, masking_params=canonical(self.params))
+        setup = replace(setup, masking=self.masking, masking_params=canonical(self.params))
         return [replace(setup, rate=rate, seed=seed) for rate in self.rates for seed in self.seeds]
 
     def each(self, data: MultiViewData, setup: Setup) -> Iterator[tuple[Setup, Callable[[], Mask]]]:
+        reason = too_few_views(self.masking, len(data.views))
+        if reason and self.required and max(self.rates) > 0:
+            raise InputError(f"{setup.dataset} cannot be masked: {reason}.")
         for named in self.setups(setup):
             yield (
                 named,
@@ -77,6 +81,7 @@ class Case:
     setup: Setup
     data: CachedDataset | None = None
     packed_mask: Callable[[], list[Array]] = list
+    changed_views: Callable[[], list[Array]] = list
     gaps: str = "none"
     skipped: str = ""
     reference: "Case | None" = None
@@ -86,10 +91,15 @@ class Case:
         return self.data.views() if self.data else []
 
     def mask(self) -> Mask:
-        return [
+        hidden = [
             np.unpackbits(bits, count=view.size).reshape(view.shape).view(bool)
             for bits, view in zip(self.packed_mask(), self.views(), strict=True)
         ]
+        return Mask(hidden, self.changed_views() or None)
+
+    def masked(self) -> list[Array]:
+        """The views under the mask, in the dataset's row order."""
+        return self.mask().applied(self.views())
 
     def classes(self) -> Array | None:
         return self.data.classes() if self.data and self.data.classes else None
@@ -130,9 +140,11 @@ def cases_of(dataset: DatasetSetting, cache: DiskCache) -> Iterator[Case]:
     )
 
     def masked_case(setup: Setup, mask: Mask) -> Case:
-        masked = erase(data.views, mask)
+        masked = mask.applied(data.views)
         setup = replace(setup, mask_hash=mask_hash(mask), **_shares("missing", masked))
-        return Case(setup, cached, cache.put(list(map(np.packbits, mask))), gaps_in(masked))
+        packed = cache.put(list(map(np.packbits, mask.hidden)))
+        changed = cache.put(mask.changed) if mask.changed else list
+        return Case(setup, cached, packed, changed, gaps_in(masked))
 
     for named, make_mask in masks.each(data, setup):
         try:
@@ -142,7 +154,7 @@ def cases_of(dataset: DatasetSetting, cache: DiskCache) -> Iterator[Case]:
             continue
         case = masked_case(named, mask)
         if classes is None:
-            nothing = list(map(np.zeros_like, mask))
+            nothing = Mask(list(map(np.zeros_like, mask.hidden)))
             case = replace(case, reference=masked_case(replace(named, rate=0.0), nothing))
         yield case
 

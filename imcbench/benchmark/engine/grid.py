@@ -91,7 +91,7 @@ class Run:
 
     def views(self) -> list[Array]:
         """As the method gets them."""
-        return shown_views(self.case.views(), self.case.mask(), self.setup.seed)
+        return shown_views(self.case.masked(), self.setup.seed)
 
 
 @dataclass(frozen=True)

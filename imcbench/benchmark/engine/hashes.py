@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from imcbench.data.masks import Mask
 from imcbench.data.views import Array, Views
 
 
@@ -28,8 +29,10 @@ def data_hash(views: Views, classes: Array | None) -> str:
     return digest([_shapes(views), labels, digest(values).encode()])
 
 
-def mask_hash(mask: Views) -> str:
-    return digest([_shapes(mask), *(np.packbits(hidden).tobytes() for hidden in mask)])
+def mask_hash(mask: Mask) -> str:
+    flags = [np.packbits(hidden).tobytes() for hidden in mask.hidden]
+    values = [data_hash(mask.changed, None).encode()] if mask.changed else []
+    return digest([_shapes(mask.hidden), *flags, *values])
 
 
 def path_hash(path: Path) -> str:

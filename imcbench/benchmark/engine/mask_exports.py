@@ -1,7 +1,8 @@
 """Masks in files: the benchmark's own exports, and the folds that papers publish."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from imcbench.benchmark.engine.hashes import canonical, mask_hash
 from imcbench.benchmark.results import upgrade
 from imcbench.benchmark.results.schema import FORMAT, Setup
 from imcbench.data.container import MultiViewData
-from imcbench.data.masks import Mask, as_mask, erase
+from imcbench.data.masks import Mask, as_mask, draw
 from imcbench.data.views import Array, Views, presence
 from imcbench.errors import InputError
 from imcbench.loading.readers import read_masks, read_variables
@@ -41,19 +42,24 @@ class Origin:
 
 
 def to_variables(origin: Origin, views: Views, masks: Sequence[Mask]) -> dict[str, Any]:
-    """What an export holds. `folds` and `entries` have one matrix per seed, with 1 for observed."""
+    """What an export holds. `folds` and `entries` have one matrix per seed, with 1 for observed.
+
+    Masks that change values have neither, since code that applied those would miss the changes.
+    """
     variables: dict[str, Any] = {
-        "folds": [presence(erase(views, mask)).astype(float) for mask in masks],
         "seeds": np.array(origin.seeds),
         "mask_hashes": np.array(origin.mask_hashes),
         _ORIGIN: np.array(canonical(asdict(origin))),
     }
+    if any(mask.changed for mask in masks):
+        return variables
+    variables["folds"] = [presence(mask.applied(views)).astype(float) for mask in masks]
     rows_suffice = (
         mask_hash(as_mask(views, list(fold.T == 0), "an export")) == expected
         for fold, expected in zip(variables["folds"], origin.mask_hashes, strict=True)
     )
     if not all(rows_suffice):
-        variables["entries"] = [~np.isnan(np.hstack(erase(views, mask))) for mask in masks]
+        variables["entries"] = [~np.isnan(np.hstack(mask.applied(views))) for mask in masks]
     return variables
 
 
@@ -86,19 +92,20 @@ class MaskFile:
         path = self.path
         if origin := origin_of(path):
             exported = _exported(path, origin, data, setup.data_hash)
-            folds = dict(zip(origin.seeds, exported, strict=True))
+            makers = {s: partial(copy, m) for s, m in zip(origin.seeds, exported, strict=True)}
             masking, params, rate = origin.masking, origin.masking_params, origin.rate
         else:
-            folds = dict(enumerate(self._published(data)))
-            masking, params, rate = f"file:{path.stem}", {}, _share_hidden(list(folds.values()))
-        seeds = self.seeds or list(folds)[: None if origin else self.count]
-        if absent := set(seeds) - folds.keys():
+            folds = self._published(data)
+            makers = {s: partial(as_mask, data.views, f, str(path)) for s, f in enumerate(folds)}
+            masking, params, rate = f"file:{path.stem}", {}, _share_hidden(folds)
+        seeds = self.seeds or list(makers)[: None if origin else self.count]
+        if absent := set(seeds) - makers.keys():
             raise InputError(
-                f"{path} has masks for the seeds {list(folds)}, and none for {min(absent)}."
+                f"{path} has masks for the seeds {list(makers)}, and none for {min(absent)}."
             )
         setup = replace(setup, masking=masking, masking_params=canonical(params), rate=rate)
         for seed in seeds:
-            yield replace(setup, seed=seed), partial(as_mask, data.views, folds[seed], str(path))
+            yield replace(setup, seed=seed), makers[seed]
 
     def _published(self, data: MultiViewData) -> list[list[Array]]:
         if not _is_table(self.path):
@@ -118,19 +125,28 @@ def _exported(path: Path, origin: Origin, data: MultiViewData, data_hash: str) -
             f"{path} was drawn for other data: {origin.source} with hash {origin.data_hash}, "
             f"where this has {data_hash}."
         )
-    variables = read_variables(path)
+    if "folds" in (variables := read_variables(path)):
+        masks = _from_matrices(variables, data)
+    else:
+        masks = [
+            draw(data.views, origin.masking, origin.rate, seed, origin.masking_params)
+            for seed in origin.seeds
+        ]
+    if [mask_hash(mask) for mask in masks] != origin.mask_hashes:
+        raise InputError(f"The masks in {path} do not match their hashes. Export them again.")
+    return masks
+
+
+def _from_matrices(variables: Mapping[str, Any], data: MultiViewData) -> list[Mask]:
     by_entry = "entries" in variables
     widths = data.view_dims if by_entry else [1] * len(data.views)
-    matrices = [np.asarray(m) for m in variables.get("entries" if by_entry else "folds", [])]
-    masks = [
-        [(part == 0) & ~np.isnan(view) for part, view in zip(parts, data.views, strict=True)]
+    matrices = [np.asarray(m) for m in variables["entries" if by_entry else "folds"]]
+    return [
+        Mask([(part == 0) & ~np.isnan(view) for part, view in zip(parts, data.views, strict=True)])
         for matrix in matrices
         if matrix.shape == (data.n_samples, sum(widths))
         for parts in [np.hsplit(matrix, np.cumsum(widths)[:-1])]
     ]
-    if [mask_hash(mask) for mask in masks] != origin.mask_hashes:
-        raise InputError(f"The masks in {path} do not match their hashes. Export them again.")
-    return masks
 
 
 def _share_hidden(folds: list[list[Array]]) -> float:

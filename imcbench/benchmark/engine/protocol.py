@@ -12,7 +12,7 @@ import numpy as np
 from imcbench.benchmark.engine import machine
 from imcbench.benchmark.engine.job import Job, Result
 from imcbench.benchmark.engine.meter import Meter
-from imcbench.data.masks import Mask, erase, shuffled_rows
+from imcbench.data.masks import shuffled_rows
 from imcbench.data.tripwire import labels_forbidden
 from imcbench.data.views import Array, Views
 from imcbench.errors import NotApplicable
@@ -22,10 +22,10 @@ from imcbench.methods.working_folder import empty_folder
 from imcbench.plugin.targets import accepts
 
 
-def shown_views(views: Views, mask: Mask, seed: int) -> list[Array]:
+def shown_views(masked: Views, seed: int) -> list[Array]:
     """What a method gets. The command makes it, so hidden values never reach a worker."""
-    order = shuffled_rows(len(views[0]), seed)
-    return [view[order] for view in erase(views, mask)]
+    order = shuffled_rows(len(masked[0]), seed)
+    return [view[order] for view in masked]
 
 
 def run_job(cls: Any, job: Job, views: Views, meter: Meter) -> tuple[Any, Result]:

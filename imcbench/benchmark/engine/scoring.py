@@ -32,7 +32,7 @@ _INPUTS: dict[str, Callable[[Array, Case, Result], Any]] = {
     "true": lambda true, case, result: true,
     "predicted": lambda true, case, result: result.labels,
     "views": lambda true, case, result: case.views(),
-    "mask": lambda true, case, result: case.mask(),
+    "mask": lambda true, case, result: case.mask().hidden,
     "embedding": lambda true, case, result: result.arrays.get("embedding"),
     "recovered": lambda true, case, result: result.recovered or None,
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from imcbench.benchmark.report.blocks import Block, Heading
 from imcbench.benchmark.report.marks import MARKS
 from imcbench.benchmark.report.sections import Section
+from imcbench.data.masks import part_names
 from imcbench.plugin import registry
 from imcbench.plugin.records import Masking, Metric
 
@@ -40,7 +41,8 @@ _HOW_TO_READ = [
 
 
 def how_methods_ran(sections: Sequence[Section]) -> str:
-    used = {masking for section in sections for masking in section.runs["given_masking"].unique()}
+    given = {masking for section in sections for masking in section.runs["given_masking"].unique()}
+    used = {name for masking in given for name in part_names(masking)}
     maskings = [record for name, record in registry.records(Masking).items() if name in used]
     presets = {section.preset for section in sections}
     sentences = [

@@ -42,6 +42,17 @@ def imcbench_maskings() -> list[Masking]:
             summary="that share of the observed values is hidden, mostly the large ones",
         ),
         Masking(
+            name="wrong-pairs",
+            target=f"{__name__}.wrong_pairs:hide",
+            summary="that share of each later view's rows is permuted among itself",
+            min_views=2,
+        ),
+        Masking(
+            name="noisy",
+            target=f"{__name__}.noisy:hide",
+            summary="that share of the samples gets noise in one view, of twice its deviations",
+        ),
+        Masking(
             name="view-but-last",
             target=f"{__name__}.view_but_last:hide",
             summary="as `view` on the other views; the last is never hidden",
