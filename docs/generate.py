@@ -23,7 +23,7 @@ from generator.reproductions import (
     recent_methods,
 )
 from generator.tuning import near_chance, step_budgets, tuned_settings
-from imcbench_plugins.datasets.records import downloaded, embedded, held_out
+from imcbench_plugins.datasets.records import downloaded, embedded, first_arena, second_arena
 
 START = re.compile(r"^<!-- generated: (\S+) -->\n", re.M)
 END = "<!-- end -->"
@@ -37,7 +37,8 @@ BLOCKS = {
     "completer-reproduction": completer_reproduction,
     "downloaded-datasets": partial(datasets, downloaded.RECORDS),
     "embedded-datasets": partial(datasets, embedded.RECORDS),
-    "held-out-datasets": partial(datasets, held_out.RECORDS),
+    "first-arena-datasets": partial(datasets, first_arena.RECORDS),
+    "second-arena-datasets": partial(datasets, second_arena.RECORDS),
     "fit-times": fit_times,
     "fusion-parameters": partial(parameters, "fusion-penalty"),
     "fusion-results": fusion_results,

@@ -35,6 +35,17 @@ def cub() -> MultiViewData:
     return _samples_in_rows(file, "gt", view_names=["googlenet", "doc2vec"])
 
 
+def mnist_usps() -> MultiViewData:
+    """Two images of the same digit, from two collections."""
+    variables = _variables("MNIST_USPS.mat")
+    return MultiViewData(
+        [variables["X1"], variables["X2"]],
+        variables["Y"],
+        view_names=["mnist", "usps"],
+        image_shapes=[(28, 28)] * 2,
+    )
+
+
 def msrc() -> MultiViewData:
     """Five descriptors of photographs; `cm` is colour moments."""
     return _samples_in_rows("MSRC-v5.mat", "y", view_names=["cm", "hog", "gist", "lbp", "centrist"])

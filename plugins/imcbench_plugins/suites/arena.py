@@ -1,14 +1,14 @@
 """The suite that ranks equally tuned methods on datasets that did not tune them."""
 
 from imcbench import Suite
-from imcbench_plugins.datasets.records import held_out
+from imcbench_plugins.datasets.records import first_arena
 from imcbench_plugins.methods.records import RECORDS, TUNED_RECORDS
 from imcbench_plugins.suites.published import PUBLISHED
 
 ARENA = Suite(
     name="arena",
     summary="equally tuned methods on sixteen datasets that did not tune them",
-    datasets=[record.name for record in held_out.RECORDS if record.name != "tcga-brca"],
+    datasets=[record.name for record in first_arena.RECORDS if record.name != "tcga-brca"],
     methods=[record.name for record in RECORDS if record in TUNED_RECORDS],
     rates=[0, 0.5, 0.8],
     preset="tuned",

@@ -75,7 +75,11 @@ def test_two_maskings_apply_at_the_same_rate_and_independently():
 
 @pytest.mark.parametrize(
     ("masking", "pinned"),
-    [("wrong-pairs", "b75f43e09a25706d"), ("noisy", "64dd70a6ab7a2f07"), ("view+noisy", "3abde6132893fcdd")],
+    [
+        ("wrong-pairs", "b75f43e09a25706d"),
+        ("noisy", "64dd70a6ab7a2f07"),
+        ("view+noisy", "3abde6132893fcdd"),
+    ],
 )
 def test_the_damage_is_pinned_whatever_the_layout_in_memory(masking, pinned):
     views = [np.arange(60 * dim).reshape(60, dim) * 37 % 101 / 7 for dim in (3, 2, 4)]

@@ -51,6 +51,14 @@ RECORDS = [
         domain="images",
     ),
     pinned(
+        "mnist-usps",
+        "features:mnist_usps",
+        "5,000 pairs of digits, 10 classes; mnist 784, usps 784",
+        "LeCun, Bottou, Bengio & Haffner 1998; Hull 1994; pairs by Peng et al., ICML 2019",
+        caveats="The two images of a pair share only their class.",
+        domain="images",
+    ),
+    pinned(
         "caltech101-20-3v",
         "features:caltech_three_views",
         "2,386 photographs, 20 classes; gabor 48, wavelet 40, centrist 254",

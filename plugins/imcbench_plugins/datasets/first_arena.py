@@ -1,4 +1,4 @@
-"""Loaders of the test track. Each file is pinned, so its layout is spelt out."""
+"""Loaders of the first arena's datasets. Each file is pinned, so its layout is spelt out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
