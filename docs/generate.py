@@ -10,7 +10,7 @@ change anything.
 import re
 from functools import partial
 
-from generator.catalogue import columns, datasets, methods, parameters
+from generator.catalogue import certificates, columns, datasets, methods, parameters
 from generator.common import BOARDS, ROOT
 from generator.inflation import INFLATION_FIGURE, draw_inflation, inflation_climb, inflation_overall
 from generator.leaderboards import headline, leaderboards, write_leaderboard
@@ -31,6 +31,7 @@ END = "<!-- end -->"
 BLOCKS = {
     "api": api,
     "baseline-differences": baseline_differences,
+    "certificates": certificates,
     "cli": cli,
     "columns": columns,
     "completer-presets": partial(parameters, "completer", only_changed=True),

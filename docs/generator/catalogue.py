@@ -18,10 +18,21 @@ def methods():
     def row(m):
         views = str(m.min_views) if m.min_views == m.max_views else f"{m.min_views}+"
         memory = f"{m.memory(10_000, [100, 100]) / 2**30:.1f} GiB"
-        return [f"`{m.name}`", m.summary, m.citation, views, m.gaps, memory]
+        level = m.certificate.level if m.certificate else "–"
+        return [f"`{m.name}`", m.summary, m.citation, level, views, m.gaps, memory]
 
-    header = ["Name", "Idea", "Source", "Views", "Gaps", "Memory"]
-    return table(header, map(row, ALL_RECORDS), 5)
+    header = ["Name", "Idea", "Source", "Level", "Views", "Gaps", "Memory"]
+    return table(header, map(row, ALL_RECORDS), 6)
+
+
+def certificates():
+    def row(name, c):
+        original = f"[{c.address.split('/', 3)[-1]}]({c.address}), {c.commit}"
+        speed = f"{c.speed:.{1 if c.speed < 10 else 0}f}" if c.speed else ""
+        return [f"`{name}`", c.level, original, c.result, c.changes, speed]
+
+    header = ["Method", "Level", "Original", "Result", "Set for the comparison", "Speed"]
+    return table(header, [row(m.name, m.certificate) for m in ALL_RECORDS if m.certificate], 5)
 
 
 def parameters(method, only_changed=False):

@@ -27,8 +27,8 @@ TOPICS = {
     "Errors": ["InputError", "NotApplicable"],
 }
 # The page on hooks describes these.
-RECORDS = ["Dataset", "Download", "Layout", "Masking", "Method", "Metric", "Published"]
-RECORDS += ["Study", "Suite"]
+RECORDS = ["Certificate", "Dataset", "Download", "Layout", "Masking", "Method", "Metric"]
+RECORDS += ["Published", "Study", "Suite"]
 OTHERS = {
     "hookimpl": "marks a plugin's function as a hook",
     "Array": "is the type of a NumPy array",

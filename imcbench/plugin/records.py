@@ -155,6 +155,7 @@ class Method(Record):
         tuned_on: datasets whose scores chose the method's constants. Tables say so.
         requires: optional packages, by the names that import them. Without them it is neither
             listed nor run, but reports still describe it.
+        floor: others should beat it. The table that compares maskings says which do.
         default: the method that `imcbench cluster` uses.
     """
 
@@ -178,6 +179,7 @@ class Method(Record):
     cost: float = 1.0
     tuned_on: Sequence[str] = ()
     requires: Sequence[str] = ()
+    floor: bool = False
     default: bool = False
 
 
@@ -206,7 +208,7 @@ class Suite:
     summary: str = ""
     datasets: Sequence[str] | None = None
     methods: Sequence[str] | None = None
-    masking: str | None = None
+    masking: str | Sequence[str] | None = None
     rates: Sequence[float] | None = None
     seeds: int | Sequence[int] | None = None
     metrics: Sequence[str] | None = None

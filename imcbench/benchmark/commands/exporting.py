@@ -36,17 +36,18 @@ def export_masks(given: Params, unmasked: bool = False) -> Iterator[Path]:
         if bad := next((case for cases in drawn.values() for case in cases if case.skipped), None):
             where = f"{bad.setup.dataset} at rate {bad.setup.rate:g}"
             raise InputError(f"There are no masks for {where}: {bad.skipped}.")
-        if unmasked and any(case.changed_views() for cases in drawn.values() for case in cases):
+        every_case = (case for cases in drawn.values() for case in cases)
+        if unmasked and (damaged := next((c for c in every_case if c.changed_views()), None)):
             raise InputError(
-                f"Masking {options.masking!r} changes values, which only the masked views can "
-                "show. Leave out --unmasked."
+                f"Masking {damaged.setup.masking!r} changes values, which only the masked views "
+                "can show. Leave out --unmasked."
             )
         for source, cases in drawn.items():
             name = cases[0].setup.dataset
             if unmasked:
                 yield from _write(options.out, f"{name}_data", _data(cases[0], cases[0].views()))
-            for rate, alike in groupby(cases, lambda case: case.setup.rate):
-                stem = f"{name}_{options.masking}_{rate:g}"
+            for (masking, rate), alike in groupby(cases, lambda c: (c.setup.masking, c.setup.rate)):
+                stem = f"{name}_{masking}_{rate:g}"
                 yield from _write(options.out, stem, _masks(source, at_rate := list(alike)))
                 for case in [] if unmasked else at_rate:
                     masked = _data(case, case.masked())

@@ -124,7 +124,7 @@ def _scored(
         cases = list(cases_of(dataset, cache))
         seeds, hashes = [c.setup.seed for c in cases], [c.setup.mask_hash for c in cases]
         ours = replace(
-            dataset, masks=DrawnMasks(origin.masking, origin.masking_params, [origin.rate], seeds)
+            dataset, masks=DrawnMasks({origin.masking: origin.masking_params}, [origin.rate], seeds)
         )
         if not all(hashes) or hashes != [case.setup.mask_hash for case in cases_of(ours, cache)]:
             raise InputError(f"The masks in {export} are not the benchmark's.")

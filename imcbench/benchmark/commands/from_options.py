@@ -15,7 +15,7 @@ from imcbench.errors import InputError, unknown
 from imcbench.loading.datasets import READER, find_dataset
 from imcbench.methods.finding import find_methods
 from imcbench.plugin import registry
-from imcbench.plugin.records import Dataset, Masking, Method
+from imcbench.plugin.records import Dataset, Masking, Method, Params
 
 
 def grid_of(options: Options) -> Grid:
@@ -50,18 +50,14 @@ def datasets_of(options: Options, methods: Iterable[Method] = ()) -> list[Datase
         raise InputError(f"Options for reading files need a path in --datasets: {options.reading}.")
     if options.masks and len(records) > 1:
         raise InputError("--masks belongs to one dataset. Name it with --datasets.")
-    parts = [registry.find(Masking, name).name for name in part_names(options.masking)]
-    _check_owners(options, [*names, *(method.name for method in methods)])
+    parts = [registry.find(Masking, part).name for m in options.masking for part in part_names(m)]
+    owners = [*names, *(method.name for method in methods), *([] if options.masks else parts)]
+    _check_owners(options, owners)
 
     def setting(record: Dataset) -> DatasetSetting:
-        by_part = {part: own for part in parts if (own := options.params_of(part, record.name))}
-        drawn = DrawnMasks(
-            options.masking,
-            by_part if len(parts) > 1 else by_part.get(options.masking, {}),
-            options.rates,
-            options.seeds,
-            required={"masking", "datasets"} <= options.given.keys(),
-        )
+        maskings = {name: _masking_params(options, name, record.name) for name in options.masking}
+        required = {"masking", "datasets"} <= options.given.keys()
+        drawn = DrawnMasks(maskings, options.rates, options.seeds, required)
         reading = options.reading if record.target == READER else {}
         params = {**reading, **options.params_of(record.name, record.name)}
         masks, optional = mask_file_of(options) or drawn, "datasets" not in options.given
@@ -89,10 +85,16 @@ def execution_of(options: Options) -> Execution:
     )
 
 
+def _masking_params(options: Options, masking: str, dataset: str) -> Params:
+    """Those of a masking with several parts are under each part's name."""
+    if len(parts := part_names(masking)) == 1:
+        return options.params_of(masking, dataset)
+    return {part: own for part in parts if (own := options.params_of(part, dataset))}
+
+
 def _check_owners(options: Options, names: Iterable[str]) -> None:
     """Every parameter must reach something, or it would be silently ignored."""
-    here = set[str]([] if options.masks else part_names(options.masking))
-    here = here.union(*map(param_owners, names))
+    here = set[str]().union(*map(param_owners, names))
     if strays := options.params.keys() - here:
         raise unknown("name in --param:", min(strays), here)
     # Flags may narrow a suite, so its parameters need only name something that exists.

@@ -117,7 +117,7 @@ class Replayer:
         params, masking_params = (
             json.loads(text or "{}") for text in (row.dataset_params, row.masking_params)
         )
-        drawn = DrawnMasks(row.masking, masking_params, [row.rate], seeds)
+        drawn = DrawnMasks({row.masking: masking_params}, [row.rate], seeds)
         in_file = self._masks and replace(self._masks, seeds=seeds)
         masks = drawn if is_installed(row.masking) else in_file
         assert masks, self.obstacle(row)
@@ -192,7 +192,7 @@ def selected(rows: Iterable[RunRecord], options: Options) -> list[RunRecord]:
     asked: dict[str, tuple[str, list[Any]]] = {
         "methods": ("method", [method.name for method in find_methods(options.methods).values()]),
         "datasets": ("dataset", [find_dataset(dataset).name for dataset in options.datasets]),
-        "masking": ("masking", [options.masking]),
+        "masking": ("masking", options.masking),
         "rates": ("rate", options.rates),
         "seeds": ("seed", options.seeds),
         "preset": ("preset", [options.preset]),

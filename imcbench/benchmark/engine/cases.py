@@ -1,6 +1,6 @@
 """Cases: each dataset under each of its masks, which every method then meets."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -23,27 +23,33 @@ from imcbench.plugin.records import Dataset, Params
 
 @dataclass(frozen=True)
 class DrawnMasks:
-    """A mask for each rate and seed. Data with too few views for a `required` one is an error."""
+    """A mask for each masking, rate and seed. Rate 0 changes nothing, so only the first has it.
 
-    masking: str
-    params: dict[str, Any]
+    Attributes:
+        maskings: the parameters of each, by its name.
+        required: data with too few views for a masking is an error, and not a skip.
+    """
+
+    maskings: Mapping[str, Params]
     rates: Sequence[float]
     seeds: Sequence[int]
     required: bool = False
 
     def setups(self, setup: Setup) -> list[Setup]:
-        setup = replace(setup, masking=self.masking, masking_params=canonical(self.params))
-        return [replace(setup, rate=rate, seed=seed) for rate in self.rates for seed in self.seeds]
+        return [
+            replace(setup, masking=name, masking_params=canonical(params), rate=rate, seed=seed)
+            for place, (name, params) in enumerate(self.maskings.items())
+            for rate in self.rates
+            if rate > 0 or place == 0
+            for seed in self.seeds
+        ]
 
     def each(self, data: MultiViewData, setup: Setup) -> Iterator[tuple[Setup, Callable[[], Mask]]]:
-        reason = too_few_views(self.masking, len(data.views))
-        if reason and self.required and max(self.rates) > 0:
-            raise InputError(f"{setup.dataset} cannot be masked: {reason}.")
         for named in self.setups(setup):
-            yield (
-                named,
-                partial(draw, data.views, self.masking, named.rate, named.seed, self.params),
-            )
+            name, rate = named.masking, named.rate
+            if self.required and rate and (reason := too_few_views(name, len(data.views))):
+                raise InputError(f"{setup.dataset} cannot be masked: {reason}.")
+            yield named, partial(draw, data.views, name, rate, named.seed, self.maskings[name])
 
 
 @dataclass(frozen=True)
@@ -110,7 +116,8 @@ def cases_of(dataset: DatasetSetting, cache: DiskCache) -> Iterator[Case]:
     name, masks = dataset.record.name, dataset.masks
     setup = Setup(dataset=name, dataset_params=canonical(dataset.params))
     if isinstance(masks, DrawnMasks):
-        check_masking(masks.masking, masks.rates, masks.params)
+        for masking, params in masks.maskings.items():
+            check_masking(masking, masks.rates, params)
     try:
         data = dataset.load()
     except Unavailable as error:

@@ -40,8 +40,10 @@ class Options:
     datasets: list[str] = _flag(
         "A,B", "datasets by name, or paths of files or folders", parse.items
     )
-    masking: str = _flag(
-        "NAME", "how data is hidden or damaged, as `imcbench list maskings` shows; A+B applies both"
+    masking: list[str] = _flag(
+        "A,B",
+        "how data is hidden or damaged, as `imcbench list maskings` shows; A+B applies both",
+        parse.items,
     )
     rates: list[float] = _flag(
         "0,0.5", "missing rates as fractions, separated by commas", parse.rates

@@ -14,7 +14,7 @@ from imcbench.plugin.toml_files import check_types, read_toml
 
 _TYPES = {f.name: f.type for f in fields(Suite) if f.name not in ("default", "for_tuning", "runs")}
 # A list may also be written as on the command line, as in methods = "all".
-_TYPES |= dict.fromkeys(["methods", "datasets", "metrics"], list[str] | str)
+_TYPES |= dict.fromkeys(["methods", "datasets", "masking", "metrics"], list[str] | str)
 _TYPES |= {"rates": list[float] | float | str, "seeds": int | list[int] | str}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from imcbench.benchmark.report import marks
 from imcbench.benchmark.report.blocks import Block, Heading, Number, Row, Table
+from imcbench.benchmark.report.damage import losses_by_masking
 from imcbench.benchmark.report.page import opening, skips_and_failures
 from imcbench.benchmark.report.protocol import explain_terms
 from imcbench.benchmark.report.ranking_blocks import rankings_and_tests, seeds_per_cell
@@ -22,6 +23,7 @@ def brief_blocks(sections: Sequence[Section]) -> Iterator[Block]:
     for section in sections:
         yield from opening(section)
         yield from rankings_and_tests(section, None, tested=False)
+        yield from losses_by_masking(section)
         yield from _tables_by_rate(section)
     yield from _problems(sections, skips_of=())
 
@@ -41,6 +43,7 @@ def terminal_blocks(
         shown.update(methods)
     yield from _problems(sections, skips_of=shown)
     for section in sections:
+        yield from losses_by_masking(section)
         yield from rankings_and_tests(section, focus, tested)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from imcbench.benchmark.report.blocks import Block, Commands, Heading, Picture, Row, Table, number
+from imcbench.benchmark.report.damage import losses_by_masking
 from imcbench.benchmark.report.protocol import STABILITY, explain_terms, protocol_blocks
 from imcbench.benchmark.report.ranking_blocks import rankings_and_tests
 from imcbench.benchmark.report.rate_curves import rate_curves, rate_panels
@@ -27,6 +28,7 @@ def page_blocks(sections: Sequence[Section], focus: str | None, web: bool) -> It
             order, name = [section.focus(None), *section.methods], file_name(section.label)
             yield from rate_curves(section, rate_panels(section), order, f"rates-{name}")
             yield from tables_by_case(section)
+        yield from losses_by_masking(section)
         yield from beside_published(section)
     if (unscored := skips_and_failures(sections)).rows:
         yield from (Heading("Skips and failures", 2), unscored)

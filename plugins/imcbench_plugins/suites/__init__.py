@@ -50,6 +50,17 @@ RATES = Suite(
     runs=PUBLISHED / "rates",
 )
 
+ROBUST = Suite(
+    name="robust",
+    summary="six two-view datasets under five kinds of damage at rate 0.5, and under none",
+    datasets=["scene-15", "landuse-21", "cub", "bbcsport", "bdgp", "snare-seq"],
+    masking=["view", "unbalanced", "mar", "wrong-pairs", "noisy"],
+    rates=[0, 0.5],
+    preset="tuned",
+    precision="float32",
+    timeout=180,
+)
+
 UNKNOWN_K = Suite(
     name="unknown-k",
     summary="thirteen datasets at rate 0.5, with the number of clusters withheld",
@@ -103,4 +114,16 @@ CATALOGUE = Suite(
 
 @imcbench.hookimpl
 def imcbench_suites() -> list[Suite]:
-    return [QUICK, DEV, ARENA, STANDARD, RATES, PAPER, CATALOGUE, ENTRIES, NUISANCE, UNKNOWN_K]
+    return [
+        QUICK,
+        DEV,
+        ARENA,
+        STANDARD,
+        RATES,
+        ROBUST,
+        PAPER,
+        CATALOGUE,
+        ENTRIES,
+        NUISANCE,
+        UNKNOWN_K,
+    ]

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from boards import NAMES, awkward, grid, program, report
-from imcbench import Dataset
+from imcbench import Certificate, Dataset, Method
 
 ODD = '</script><img src="//x" onerror="alert(1)">'
 TIMED_OUT = "exceeded the CPU limit of 200 s, and so was stopped long before its last epoch"
@@ -86,6 +86,18 @@ def test_a_methods_page_tells_the_datasets_of_its_tuning_from_those_of_its_runs(
     assert "Preset tuned: size=7. With this it ran on d0." in page
     chosen_on = re.search("chosen on: (.*?)\\.<", page)[1].split(", ")
     assert "scene-15" in chosen_on and "d0" not in chosen_on
+
+
+def test_a_methods_certificate_is_on_its_page_and_in_the_list(tmp_path, register):
+    found = Certificate(level="B", address="https://a.test/<b>", commit="abc", speed=2.5)
+    register(Method(name="mine", target="mine:Mine", certificate=found))
+    report(tmp_path, grid({"mine": [0.5], "other": [0.4]}), "--format=site")
+    index, own = (
+        (tmp_path / f"site/{name}.html").read_text() for name in ("methods", "method-mine")
+    )
+    assert index.count("B, same scores") == 1
+    assert "Level B, same scores." in own and "2.5 times that of the original" in own
+    assert "https://a.test/&lt;b&gt; at abc" in own
 
 
 def test_pages_of_an_earlier_site_go_and_other_files_stay(tmp_path):

@@ -1,11 +1,13 @@
 """The maskings that change values, alone, combined, and through the benchmark."""
 
 import pickle
+import shlex
 
 import numpy as np
 import pytest
 
 import imcbench
+from bench import scores
 from imcbench import InputError, presence
 from imcbench.benchmark.engine.hashes import data_hash
 from imcbench.cli import main
@@ -140,3 +142,17 @@ def test_a_bad_masking_stops_before_any_run(bench, masking, params, reason):
     with pytest.raises(InputError, match=reason):
         bench.run(bench.method(), datasets=data, masking=masking, rates=[0, 0.5], params=params)
     assert not bench.fits()
+
+
+def test_several_maskings_share_rate_zero_and_the_recorded_command_repeats_them(bench):
+    params = {"noisy": {"strength": 1}}
+    options = {"masking": "mar,noisy,view+noisy", "rates": [0, 0.5], "seeds": 1, "params": params}
+    runs = bench.run(bench.method(), **options, debug=True)
+    assert runs[["masking", "rate", "masking_params"]].values.tolist() == [
+        ["mar", 0, "{}"],
+        ["mar", 0.5, "{}"],
+        ["noisy", 0.5, '{"strength": 1}'],
+        ["view+noisy", 0.5, '{"noisy": {"strength": 1}}'],
+    ]
+    assert main([*shlex.split(runs["command"][0])[1:], "--out=again", "--debug"]) == 0
+    assert scores(bench.saved(bench.folder / "again")) == scores(runs)

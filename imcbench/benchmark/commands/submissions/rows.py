@@ -31,7 +31,7 @@ from imcbench.methods.fitting import numbered
 _OF_CODE = ["params", "common_params", "precision", "source_hash", "tuned", "filled"]
 # What only the submitter's machine can tell. None of it earns a place.
 _MEASURED = ["seconds", "cpu_seconds", "peak_memory_mb", "timeout"]
-_DESCRIBED = ["timeout_kind", "device", "processor", "versions"]
+_DESCRIBED = ["timeout_kind", "device", "processor", "versions", "citation"]
 _SAME_CASE = {"data_hash": "other data", "mask_hash": "another mask"}
 _SAME_CASE["n_clusters"] = "another number of clusters"
 _SLACK = 1.1  # a limit is enforced a little late

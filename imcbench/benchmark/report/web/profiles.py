@@ -66,6 +66,7 @@ def _about_method(runs: pd.DataFrame) -> Iterator[Block]:
         yield from _facts(record.summary, Paper=record.citation, Caveats=record.caveats)
         tuned_on = (with_tuning(record, {}) if "tuned" in set(runs["preset"]) else record).tuned_on
         yield from _facts(**{"Constants or setting chosen on": ", ".join(dict.fromkeys(tuned_on))})
+        yield from _certificate(record)
         yield from _departures(record)
 
 
@@ -73,6 +74,27 @@ def _setting(row: Row) -> str:
     preset, datasets, precision, values = row
     trained = f" in {precision}" * (precision not in ("", "native"))
     return f"Preset {preset}: {values}. With this it ran{trained} on {datasets}."
+
+
+def levels(sections: Sequence[Section]) -> dict[str, str]:
+    """By method, how it was compared with its authors' code, if it was."""
+    records = registry.described(Method)
+    runs = pd.concat(section.runs for section in sections)
+    bases = runs[~runs["external"]].groupby("method")["base_method"].first()
+    return {
+        str(name): f"{found.level}, {found.meaning}"
+        for name, base in bases.items()
+        if base in records and (found := records[base].certificate)
+    }
+
+
+def _certificate(method: Method) -> Iterator[Block]:
+    if found := method.certificate:
+        yield Heading("Compared with its authors' code", 2)
+        yield f"Level {found.level}, {found.meaning}. {found.result}".strip()
+        speed = f"{found.speed:g} times that of the original" if found.speed else ""
+        facts = {"Set for the comparison": found.changes, "Speed": speed}
+        yield from _facts(Original=f"{found.address} at {found.commit}", **facts)
 
 
 def _departures(method: Method) -> Iterator[Block]:

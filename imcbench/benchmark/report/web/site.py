@@ -13,7 +13,12 @@ from imcbench.benchmark.report.scores import TIE, scale, sign
 from imcbench.benchmark.report.sections import Section
 from imcbench.benchmark.report.web import address, render
 from imcbench.benchmark.report.web.choices import ranking_choices
-from imcbench.benchmark.report.web.profiles import HEAD_TO_HEAD, dataset_profiles, method_profiles
+from imcbench.benchmark.report.web.profiles import (
+    HEAD_TO_HEAD,
+    dataset_profiles,
+    levels,
+    method_profiles,
+)
 from imcbench.benchmark.results.schema import MetricColumn
 
 GENERATOR = '<meta name="generator" content="imcbench">'  # in every page, to know them by
@@ -38,6 +43,9 @@ def site_files(
             files |= pictures_among(blocks, "svg")
             rows.append([name, blocks[0] if isinstance(blocks[0], str) else ""])
         index = Table([kind.title(), "About"], rows, left=2)
+        if kind == "method" and (level := levels(sections)):
+            rows = [[name, about, level.get(name, "–")] for name, about in rows]
+            index = Table([*index.header, "Compared with its authors' code"], rows, left=3)
         files[f"{kind}s.html"] = page("page.html", f"{kind.title()}s", [index])
     files["scores.html"] = page("page.html", "All scores", [*page_blocks(sections, focus, True)])
     cells = {section.label: _cells(section) for section in sections if section.metrics}

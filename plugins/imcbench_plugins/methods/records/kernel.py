@@ -126,5 +126,6 @@ RECORDS = [
         memory=needs(5, per_sample=2_000),
         cost=0.5,
         caveats=NOT_TUNED,
+        floor=True,
     ),
 ]
