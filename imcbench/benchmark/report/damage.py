@@ -1,6 +1,9 @@
 """What each kind of damage costs each method."""
 
 from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
 
 from imcbench.benchmark.report.blocks import Block, Heading, Number, Row, Table
 from imcbench.benchmark.report.score_blocks import score
@@ -23,11 +26,11 @@ def losses_by_masking(section: Section) -> Iterator[Block]:
     cells = section.means[[metric.name]].dropna().reset_index()
     cells.loc[cells["rate"] == 0, "masking"] = ""  # undamaged, whatever the masking
     by_case = cells.pivot_table(metric.name, ["method", "dataset"], ["rate", "masking"])
-    cases = list(by_case.columns)
+    cases: list[Any] = list(by_case.columns)  # each is a rate and a masking
     if len({masking for _, masking in cases}) < 3 or cases[0][0] != 0:
         return
     datasets = by_case.dropna().index.unique("dataset")
-    everywhere = by_case.index.from_product([section.methods, datasets], names=by_case.index.names)
+    everywhere = pd.MultiIndex.from_product([section.methods, datasets], names=by_case.index.names)
     means = complete_means(by_case.reindex(everywhere), ["method"]).dropna(how="all")
     if means.empty:
         return
