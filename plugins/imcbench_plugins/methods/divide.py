@@ -34,6 +34,8 @@ class DIVIDE(CountReducer, NeuralClusterer):
     Departures from the paper:
     - The settings are those of the authors' code for Scene-15, for all data.
     - Features are standardised on observed values, where the authors' code does so before masking.
+    - Each epoch is shuffled anew. Their code repeats one order, so the samples of its dropped last
+      batch are never trained on.
     - Gaps inside a view get column means.
     - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as
       under preset `paper`. The authors' text data comes reduced to ten columns.
@@ -71,7 +73,7 @@ class DIVIDE(CountReducer, NeuralClusterer):
         optimiser = adam(trained, self.learning_rate, betas=(0.9, 0.99))
         [training] = self._plan(views, training=(self.epochs, len(inputs[0])))
         rising = self.warmup * training.epochs * len(training.sizes)
-        steps = count()
+        steps = count(1)
 
         def losses(rows: Tensor, progress: float) -> Losses:
             optimiser.param_groups[0]["lr"] = self.learning_rate * min(next(steps) / rising, 1)

@@ -37,6 +37,7 @@ class SURE(CountReducer, NeuralClusterer):
     - It follows the authors' code for missing views. Shuffled views are not paired anew.
     - Features are scaled to [0, 1] for all data. The authors leave some datasets as stored.
     - Neighbours are sought among all samples, where their code searches random chunks of 1,024.
+    - An epoch's mean distance is the mean of its batches' means, where their code pools the pairs.
     - Negatives and batches are capped by the number of complete pairs.
     - Gaps inside a view get column means. Layers that feed BatchNorm have no bias.
     - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as

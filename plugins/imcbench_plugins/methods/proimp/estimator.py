@@ -29,6 +29,8 @@ class ProImp(NeuralClusterer):
     - It follows the authors' code and its settings for Scene-15, for all data.
     - A view is standardised by the one mean and deviation of its observed values. The authors'
       code counts the missing rows as zeros.
+    - The prototypes are matched between two steps. Their code first encodes the next batch, which
+      moves BatchNorm's statistics once more.
     - Layers that feed BatchNorm have no bias, since it would be cancelled.
     - Gaps inside a view get column means. A last batch of one sample joins the one before.
     - With `max_steps`, BatchNorm's statistics are measured afresh before the prototypes are
