@@ -98,6 +98,15 @@ def test_the_method_without_a_package_works(bench):
     assert bench.saved().acc.tolist() == [1]
 
 
+def test_the_wrapped_research_script_works(bench):
+    for file, code in zip(
+        ["paper.py", "wrapped.py"], blocks("docs/plugins.md", "python")[1:3], strict=True
+    ):
+        Path(file).write_text(code)
+    assert main(bench.arguments("wrapped.py:Paper", rates=0.3, seeds=1)) == 0
+    assert bench.saved().acc.item() > 0.9
+
+
 def test_the_guides_neural_method_finds_planted_clusters():
     exec(blocks("docs/development.md", "python")[0], defined := {"__name__": __name__})
     views, labels = planted(separation=10)
