@@ -37,8 +37,9 @@ class DVIMC(HeadClusterer):
     - Features are standardised on observed values. Gaps inside a view get column means.
     - The views are pretrained side by side, the shorter ones padded with random repeats.
     - With fewer than K complete samples, k-means starts from every sample's mean code.
-    - Variances and mixture weights are floored, and responsibilities are a log-softmax. Their code
-      can give NaN, or put a far sample in cluster 0.
+    - Variances and mixture weights are floored, where their code can give NaN.
+    - Responsibilities are a log-softmax. Their code adds 1e-10 to each density, so a far sample
+      belongs to all components alike, and ends in cluster 0.
     - When `max_steps` shortens training, the learning rates decay as much faster.
     - If the mixture leaves a cluster empty, k-means on the codes gives the labels, unless
       `allow_empty` is on, as under preset `paper`. It can collapse while the codes are good.

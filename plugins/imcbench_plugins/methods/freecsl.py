@@ -22,7 +22,7 @@ from imcbench_plugins.methods.shared.training import NeuralClusterer, adam
 
 N_NEIGHBOURS = 3
 SINKHORN_ROUNDS = 3
-SELU_SLOPE = 1.0507  # SELU followed by ReLU is this multiple of ReLU
+SELU_SLOPE = 1.0507009873554805  # SELU followed by ReLU is this multiple of ReLU
 TINY = 1e-30
 
 

@@ -23,6 +23,7 @@ from imcbench_plugins.methods.shared.training import HeadClusterer, adam
 
 TEMPERATURE = 0.5
 FLOOR = 1e-12
+MOMENTUM = 0.1  # BatchNorm's default
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -39,7 +40,7 @@ class GHICMC(HeadClusterer):
     - Features are scaled to [0, 1] on observed values, where that code does so before masking.
     - Neighbours are ranked by distance, where their kernel can underflow to ties.
     - At most a third of a view's samples are neighbours: a complete graph makes all codes equal.
-    - The global branch runs once per step, not once per view, so its running statistics lag more.
+    - The labels use the views' last shares, where that code uses those from before the last step.
     - With a `batch_size` below the number of samples, as in preset `fast`, S is estimated.
     - Gaps inside a view get column means. Layers that feed BatchNorm have no bias.
     - With `max_steps`, BatchNorm's statistics are measured afresh before the labels are read.
@@ -135,6 +136,10 @@ class Model(nn.Module):
         )
         self.mixing = nn.Parameter(torch.zeros(len(dims)))
         self.global_branch = _graph_layers([latent, *middle], last_normalised=True)
+        for norm in self.global_branch.modules():
+            if isinstance(norm, nn.BatchNorm1d):
+                # The authors run this branch once per view. One run moves its statistics as far.
+                norm.momentum = 1 - (1 - MOMENTUM) ** len(dims)
         self.branches = [_graph_layers([latent, *middle, latent]) for _ in dims]
         self.transfers = [
             nn.ModuleList(
