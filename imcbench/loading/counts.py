@@ -9,7 +9,6 @@ from scipy import sparse
 from imcbench.data.views import Array
 from imcbench.errors import InputError, unknown
 from imcbench.loading.kinds import COUNTS, INTENSITIES
-from imcbench.loading.limits import check_value_count
 from imcbench.loading.read_options import NONE
 
 AUTO = "auto"
@@ -27,6 +26,13 @@ def check_steps(steps: Sequence[str]) -> None:
             raise InputError(f"The transform {step} takes no other step; got {','.join(steps)}.")
     if "clr" in steps[:-1] or len(set(steps)) < len(steps):
         raise InputError(f"A transform may occur once, and clr only last; got {','.join(steps)}.")
+
+
+def row_blocks(matrix: Any) -> list[slice]:
+    """Its rows, so few at a time that a copy of them is small."""
+    n_rows = matrix.shape[0]
+    step = max(1, n_rows * _BLOCK_ENTRIES // max(1, matrix.size))
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
 class Counts:
@@ -102,12 +108,12 @@ class Counts:
             return np.ma.filled(values.var(axis=0), 0)
         offset, n = self.offset, np.maximum(self.n_per_feature, 1)
         sums = self.matrix.sum(axis=0) - (offset.sum() - offset @ self.gaps)
-        squares = self._like(self.stored**2).sum(axis=0) - 2 * (offset @ self.matrix)
+        squares = sum((self.matrix[rows] ** 2).sum(axis=0) for rows in row_blocks(self.matrix))
+        squares -= 2 * (offset @ self.matrix)
         squares += offset @ offset - offset**2 @ self.gaps
         return squares / n - (sums / n) ** 2
 
     def dense(self, columns: Array) -> Array:
-        check_value_count(f"View {self.view!r}", len(self.offset) * len(columns))
         values, gaps = self.matrix[:, columns], self.gaps[:, columns]
         values = values.toarray() if self.is_sparse else np.ascontiguousarray(values)
         values -= self.offset[:, None]
@@ -148,4 +154,8 @@ class Counts:
 
     def _divide_rows(self, by: Array) -> None:
         by = np.where(by > 0, by, 1)
-        self.stored /= np.repeat(by, np.diff(self.matrix.indptr)) if self.is_sparse else by[:, None]
+        if not self.is_sparse:
+            self.stored /= by[:, None]
+        for rows in row_blocks(self.matrix) if self.is_sparse else []:
+            starts = self.matrix.indptr[rows.start : rows.stop + 1]
+            self.stored[starts[0] : starts[-1]] /= np.repeat(by[rows], np.diff(starts))

@@ -9,7 +9,6 @@ import pandas as pd
 
 from imcbench.data.masks import missing_shares
 from imcbench.data.views import presence
-from imcbench.loading.datasets import is_path
 from imcbench.loading.source import Source, as_data
 from imcbench.text import plain_table
 
@@ -105,7 +104,7 @@ def inspect(source: Source, /, **options: Any) -> Inspection:
         >>> inspect([[[1], [2], [3]], [[4], [np.nan], [6]]]).observed_per_view
         [3, 2]
     """
-    data = as_data(source, **options | ({"may_cut": True} if is_path(source) else {}))
+    data = as_data(source, **options)
     present = presence(data.views)
     names = np.array(data.view_names)
     classes = Counter([] if data.labels is None else data.labels.tolist())

@@ -71,8 +71,6 @@ class ReadOptions:
     inherited: Sequence[str] = ()
     # From a model too: each view's feature names, or else its width. They settle doubts.
     known: Mapping[str, Sequence[str] | int] = field(default_factory=dict)
-    # For `inspect`: a sparse matrix that is too large to expand is cut, and not refused.
-    may_cut: bool = False
     # The file of covariates, which is no view even if it lies among them.
     covariates_file: Path | None = None
 

@@ -19,6 +19,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
@@ -26,6 +27,7 @@ from imcbench.errors import InputError, unknown
 from imcbench.loading import counts
 from imcbench.loading.counts import AUTO
 from imcbench.loading.kinds import COUNTS, INTENSITIES, NEITHER, kind_of
+from imcbench.loading.limits import check_value_count
 from imcbench.loading.read_options import NONE, ReadOptions
 
 Fitted = dict[str, Any]
@@ -183,9 +185,9 @@ def _learn(
     values = counts.Counts(view, matrix)
     totals = values.totals()
     learnt = values.learn(steps)
-    values.apply(steps, learnt)
     kept = np.arange(width)
     if top < width:
+        values.apply(steps, learnt)
         kept = np.sort(np.argsort(-values.variances(), kind="stable")[:top])
     fitted: Fitted = {
         "steps": steps,
@@ -196,7 +198,20 @@ def _learn(
         "idf": None,
         **{key: np.asarray(value).tolist() for key, value in learnt.items()},
     }
-    return Transformed(values.dense(kept), fitted, totals, fitted["kept"])
+    del values
+    return Transformed(_dense(view, matrix, steps, learnt, kept), fitted, totals, fitted["kept"])
+
+
+def _dense(view: str, matrix: Any, steps: list[str], learnt: Fitted, kept: Array) -> Array:
+    """The kept features after the steps. Rows go a few at a time, so the whole is never copied."""
+    check_value_count(f"View {view!r}", matrix.shape[0] * len(kept))
+    matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix
+    result = np.empty((matrix.shape[0], len(kept)))
+    for rows in counts.row_blocks(matrix):
+        values = counts.Counts(view, matrix[rows])
+        values.apply(steps, learnt)
+        result[rows] = values.dense(kept)
+    return result
 
 
 def _repeat(view: str, matrix: Any, names: Sequence[str] | None, fitted: Fitted) -> Transformed:
@@ -232,13 +247,14 @@ def _repeat(view: str, matrix: Any, names: Sequence[str] | None, fitted: Fitted)
             f"{len(inputs):,}."
         )
     in_order = np.array_equal(columns, np.arange(matrix.shape[1]))
-    values = counts.Counts(view, matrix if in_order else matrix[:, columns])
+    values = counts.Counts(view, matrix := matrix if in_order else matrix[:, columns])
     totals = values.totals()
     if steps:
         raw = COUNTS in steps or (by_kind and learnt["typical"].max() > 2 * _MAX_LOGARITHM)
         _check_not_transformed(values, totals, raw)
-    values.apply(steps, {**learnt, "floor": floor})
-    return Transformed(values.dense(kept), fitted, totals, [inputs[c] for c in kept])
+    del values
+    dense = _dense(view, matrix, steps, {**learnt, "floor": floor}, kept)
+    return Transformed(dense, fitted, totals, [inputs[c] for c in kept])
 
 
 def _check_not_transformed(values: counts.Counts, totals: Array, raw: bool) -> None:

@@ -57,10 +57,14 @@ def test_labels_come_from_obs(parts):
     assert (data.ids, data.labels.tolist()) == (["a", "b", "c"], ["B", "T", "B"])
 
 
-def test_a_large_sparse_matrix_needs_a_cut(parts, monkeypatch):
+def test_a_large_sparse_matrix_is_cut_unless_the_options_forbid_it(parts, monkeypatch):
     monkeypatch.setattr(assembling, "MAX_EXPANDED_VALUES", 8)
+    with pytest.warns(match="as with --transform auto, and keeps the 2 most variable"):
+        data = imcbench.load(parts)
+    expected = imcbench.load(parts, transform="rna=auto", top_features="rna=2")
+    np.testing.assert_equal(data.views, expected.views)
     with pytest.raises(InputError, match="--top-features rna="):
-        imcbench.load(parts)
+        imcbench.load(parts, transform="none")
     assert imcbench.load(parts, top_features="rna=2").view_dims == [2, 1]
 
 

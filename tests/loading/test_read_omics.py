@@ -10,7 +10,7 @@ from openpyxl import Workbook
 import imcbench
 from imcbench import InputError
 from imcbench.loading.readers import read
-from imcbench.loading.readers.tables import cells
+from imcbench.loading.readers.tables import files
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -116,7 +116,7 @@ def test_npy_and_gzipped_files(tmp_path):
 
 
 def test_bad_npy_and_gzipped_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "MAX_TABLE_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_TABLE_BYTES", 1000)
     np.save(tmp_path / "objects.npy", np.array([{}]))
     (tmp_path / "text.npy").write_text(RNA)
     (tmp_path / "cut.csv.gz").write_bytes(gzip.compress(RNA.encode())[:-10])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import imcbench
 from imcbench import InputError
 from imcbench.loading.readers import read
-from imcbench.loading.readers.tables import cells
+from imcbench.loading.readers.tables import files
 from imcbench.loading.readers.tables.parsing import read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -294,7 +294,7 @@ def test_options_settle_what_is_open(folder, text, options, values):
 
 
 def test_a_file_past_the_limit_is_not_opened(folder, monkeypatch):
-    monkeypatch.setattr(cells, "MAX_TABLE_BYTES", 10)
+    monkeypatch.setattr(files, "MAX_TABLE_BYTES", 10)
     with pytest.raises(InputError, match="too large: 11 bytes"):
         read(folder(a=b"\xff" * 11))
 
@@ -330,5 +330,5 @@ def test_spellings_of_one_word_are_one_category_but_genotypes_are_two(folder):
 
 
 def test_a_stray_separator_far_down_is_placed(folder):
-    with pytest.raises(InputError, match="row 202 has more than 2 cells"):
+    with pytest.raises(InputError, match="row 202 has 3 cells where the table has 2"):
         read(folder(a="x,y\n" + "1,2\n" * 200 + "1,2,3\n"))

@@ -21,7 +21,7 @@ from imcbench.loading.readers import read_masks, read_variables
 from imcbench.loading.readers.arrays.variables import ARRAY_SUFFIXES
 from imcbench.loading.readers.checks import check_file
 from imcbench.loading.readers.mask_table import read_mask_table
-from imcbench.loading.readers.tables.cells import TABLE_SUFFIXES
+from imcbench.loading.readers.tables.files import TABLE_SUFFIXES
 
 _ORIGIN = "imcbench"
 

@@ -123,9 +123,11 @@ def _far_outside(view: Array, suspects: Array, code: float) -> list[int]:
 def _has_zeros_among_logs(name: str, view: Array) -> bool:
     """Whether the view has zeros, and otherwise values like logged intensities, far above them."""
     some = view[:: 1 + min(view.size // _TRIED_VALUES, len(view) // 5)]
-    values = some[(some != 0) & ~np.isnan(some)]
-    if view.shape[1] < 3 or values.size < 3 or (values == np.round(values)).mean() > 0.5:
+    is_value = (some != 0) & ~np.isnan(some)
+    n_values, n_whole = is_value.sum(), (is_value & (some == np.rint(some))).sum()
+    if view.shape[1] < 3 or n_values < 3 or n_whole > n_values / 2:
         return False
+    values = some[is_value]
     lowest = np.quantile(values, 0.002, method="lower")
     logs = np.ma.masked_invalid(np.where(some == 0, np.nan, some))
     distance = 1.5 * values.std()

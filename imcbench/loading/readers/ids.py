@@ -47,7 +47,11 @@ def sample_order(lists: Collection[Sequence[str]]) -> list[str]:
 def spread(values: Array, rows: Array, n_samples: int) -> Array:
     """The values at their samples' rows, and NaN at the others."""
     if np.array_equal(rows, np.arange(n_samples)):
-        return np.ascontiguousarray(values)
+        if values.flags.c_contiguous or values.ndim == 1:
+            return np.ascontiguousarray(values)
+        # A matrix is turned much sooner in strips that fit the processor's cache.
+        strips = np.array_split(values, 1 + values.shape[1] // 512, axis=1)
+        return np.concatenate(strips, axis=1, out=np.empty(values.shape))
     result = np.full((n_samples, *values.shape[1:]), np.nan)
     result[rows] = values
     return result

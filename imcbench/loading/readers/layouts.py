@@ -12,12 +12,12 @@ from imcbench.plugin import registry
 from imcbench.plugin.records import Layout
 
 
-def candidates(name: str, options: ReadOptions) -> tuple[list[Layout], bool]:
-    """The layouts that the table of that name may have, and whether the options give it."""
+def _given(name: str, options: ReadOptions) -> list[Layout] | None:
+    """The layout that the options give the table of that name, or none; or else None."""
     given = by_view(options.layout)
     if not (chosen := given.get(name, given.get(""))):
-        return list(registry.records(Layout).values()), False
-    return [] if chosen[-1] == NONE else [registry.find(Layout, chosen[-1])], True
+        return None
+    return [] if chosen[-1] == NONE else [registry.find(Layout, chosen[-1])]
 
 
 def text_suffixes() -> list[str]:
@@ -26,12 +26,16 @@ def text_suffixes() -> list[str]:
     return [suffix + packed for packed in ("", ".gz") for suffix in dict.fromkeys(own)]
 
 
-def of_file(path: Path, options: ReadOptions) -> Layout | None:
-    """The layout that reads such a file by its own code."""
-    layouts, _ = candidates(path.name.partition(".")[0], options)
-    readers = [layout for layout in layouts if layout.target]
-    named = (layout for layout in readers if re.fullmatch(layout.files, path.name))
-    return next(named, None)
+def of_files(files: Iterable[Path], options: ReadOptions) -> dict[Path, Layout]:
+    """The files that a layout reads by its own code."""
+    installed = registry.records(Layout).values()
+    found: dict[Path, Layout] = {}
+    for file in files:
+        given = _given(file.name.partition(".")[0], options)
+        for layout in installed if given is None else given:
+            if layout.target and re.fullmatch(layout.files, file.name):
+                found.setdefault(file, layout)
+    return found
 
 
 def of_table(
@@ -46,14 +50,15 @@ def of_table(
 
     The lines have tabs between their cells. `lines` gives all of them, if there are more.
     """
-    layouts, is_given = candidates(name, options)
+    given = _given(name, options)
+    layouts = registry.records(Layout).values() if given is None else given
     headed = [(found, layout) for layout in layouts if (found := _header(layout, first))]
     if headed:  # the first line that any layout matches, and there the longest match
         layout: Layout | None = min(headed, key=lambda pair: pair[0])[1]
     else:
         ends = [*first, *last]
         marked = (c for c in layouts if c.marker and any(map(re.compile(c.marker).match, ends)))
-        layout = next(marked, layouts[0] if is_given and layouts else None)
+        layout = next(marked, given[0] if given else None)
     if layout is None or layout.target:
         return None, None
     if layout.adapt:

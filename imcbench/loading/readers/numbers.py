@@ -12,7 +12,7 @@ _REASONS = ["not available", "not applicable", "not evaluated", "not reported", 
 MISSING_WORDS = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "--", "'--", "not available"]
     + [f"[{reason}]" for reason in [*_REASONS, "discrepancy", "pending", "completed"]]
-    + ["#div/0!", "#num!", "#value!"]
+    + ["-nan", "#div/0!", "#num!", "#value!", "#n/a!"]
 )
 # These may be answers in a column of words.
 GAPS_AMONG_NUMBERS = MISSING_WORDS | {*_REASONS, "?", ".", "none", "missing", "filtered"}
@@ -28,6 +28,7 @@ def _pattern(decimal: str) -> re.Pattern[str]:
 
 
 _NUMBER = {mark: _pattern(mark) for mark in ".,"}
+_ANY_NUMBER = re.compile("|".join(pattern.pattern for pattern in _NUMBER.values()), re.I)
 _TO_PLAIN = {mark: str.maketrans(f"−{mark}", "-.", _GROUPING[mark] + _SPACES) for mark in ".,"}
 
 
@@ -37,7 +38,7 @@ def parse(text: str, decimal: str = ".") -> float | None:
 
 
 def is_number(text: str) -> bool:
-    return any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+    return _ANY_NUMBER.fullmatch(text) is not None
 
 
 def is_word(text: str) -> bool:

@@ -14,7 +14,7 @@ from imcbench.errors import InputError
 from imcbench.loading.readers.arrays.variables import ARRAY_SUFFIXES, describe, read_variables
 from imcbench.loading.readers.checks import check_file
 from imcbench.loading.readers.numbers import MISSING_WORDS
-from imcbench.loading.readers.tables.cells import TABLE_SUFFIXES
+from imcbench.loading.readers.tables.files import TABLE_SUFFIXES
 from imcbench.loading.readers.tables.parsing import read_table
 
 SUFFIXES = TABLE_SUFFIXES + ARRAY_SUFFIXES

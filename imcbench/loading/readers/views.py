@@ -11,6 +11,7 @@ from scipy import sparse
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array, presence
 from imcbench.errors import InputError
+from imcbench.loading.counts import AUTO
 from imcbench.loading.limits import MAX_EXPANDED_VALUES, check_size
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.checks import tell
@@ -53,7 +54,7 @@ def assembled(
     widths = {name: view.matrix.shape[1] for name, view in views.items()}
     for name, view in views.items():
         if sparse.issparse(view.matrix):
-            plan = _within_limit(name, view, n_samples, options, plan)
+            plan = _within_limit(name, view, n_samples, plan)
             widths[name] = plan.width(name, widths[name])
     check_size(source, n_samples, list(widths.values()))
     arrays, done, codes = {}, {}, {}
@@ -63,7 +64,7 @@ def assembled(
             done[name] = _transformed(name, view, n_samples, options, plan)
             arrays[name] = done[name].values
             continue
-        matrix = matrix.astype(float).toarray() if sparse.issparse(matrix) else matrix
+        matrix = matrix.astype(float, copy=False).toarray() if sparse.issparse(matrix) else matrix
         codes[name] = erase_gaps(name, matrix, options, view.place)
         arrays[name] = spread(matrix, view.samples, n_samples)
 
@@ -96,19 +97,26 @@ def assembled(
     return with_transformed(data, done), kept
 
 
-def _within_limit(name: str, view: View, n_samples: int, options: ReadOptions, plan: Plan) -> Plan:
-    """The plan, if it leaves the sparse view small enough to expand."""
-    if n_samples * (width := plan.width(name, view.matrix.shape[1])) <= MAX_EXPANDED_VALUES:
+def _within_limit(name: str, view: View, n_samples: int, plan: Plan) -> Plan:
+    """A plan that leaves the sparse view small enough to expand. By default, that is `auto`."""
+    width = view.matrix.shape[1]
+    if n_samples * plan.width(name, width) <= MAX_EXPANDED_VALUES:
         return plan
     size = f"{n_samples * width * 8 / 1e9:.1f} GB when dense: {n_samples:,} samples × {width:,}"
     top = min(2000, min(_ADVISED_VALUES, MAX_EXPANDED_VALUES) // n_samples)
     fix = f"--top-features {shlex.quote(f'{name}={top}')}"
-    if not options.may_cut:
+    auto = replace(plan, steps={**plan.steps, name: [AUTO]})
+    if plan.steps_of(name) not in ([], [AUTO]) or name in plan.fitted or {name, ""} & {*plan.top}:
         raise InputError(
             f"{view.source} would take {size} features. Keep the most variable ones, as with {fix}."
         )
-    tell(f"{view.source} would take {size} features. It is shown as with {fix}.")
-    return replace(plan, top={**plan.top, name: top})
+    if n_samples * auto.width(name, width) > MAX_EXPANDED_VALUES:
+        auto = replace(auto, top={**plan.top, name: top})
+    tell(
+        f"{view.source} would take {size} features. So it is read as with --transform auto, and "
+        f"keeps the {auto.width(name, width):,} most variable; {fix} cuts it without a transform."
+    )
+    return auto
 
 
 def _transformed(

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import math
 from pathlib import Path
 
 import h5py
@@ -18,7 +17,7 @@ import imcbench
 from imcbench import InputError, Layout
 from imcbench.cli import main
 from imcbench.loading.readers import views
-from imcbench.loading.readers.tables import numeric
+from imcbench.loading.readers.tables import rows as reading_rows
 from imcbench.plugin import registry
 
 pytestmark = pytest.mark.filterwarnings("ignore::imcbench.errors.Notice")
@@ -220,9 +219,9 @@ def counts(seed, n_samples=5, n_features=6):
 def test_a_matrix_comes_back_exactly(tmp_path_factory, form, seed, shape, end, is_packed):
     (x, ids), layout = counts(seed, *shape), registry.find(Layout, form.split()[0])
     folder = save(tmp_path_factory.mktemp("data"), WRITERS[form](x, ids), end, is_packed)
-    for min_bytes in 0, math.inf:
+    for size in 200, 100_000:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(numeric, "MIN_BYTES", min_bytes)
+            patch.setattr(reading_rows, "_BLOCK_CHARACTERS", size)
             data = imcbench.load(folder)
         [view], [names] = data.views, data.feature_names
         np.testing.assert_array_equal(
@@ -245,7 +244,7 @@ def test_every_layout_is_written_here_and_named_in_the_manual():
 def test_a_table_that_a_spreadsheet_has_saved_reads_the_same(tmp_path, form):
     name, text = next(iter(WRITERS[form](*counts(0)).items()))
     expected = imcbench.load(save(tmp_path, {name: text}) / name)
-    cells = pd.DataFrame([line.replace('"', "").split("\t") for line in text.splitlines()])
+    cells = pd.DataFrame(dict(enumerate(r.replace('"', "").split("\t"))) for r in text.splitlines())
     cells.to_csv(tmp_path / "b.csv", index=False, header=False)
     cells.to_excel(tmp_path / "b.xlsx", index=False, header=False)
     for data in map(imcbench.load, tmp_path.glob("b.*")):
@@ -346,8 +345,8 @@ def test_cells_are_cut_while_sparse_and_joined_to_tables(tmp_path, monkeypatch):
     (tmp_path / "labels.csv").write_text("id,type\nAC4,T\nAC0,B\nAC1,B\nAC2,B\nAC3,B\n")
     monkeypatch.setattr(views, "MAX_EXPANDED_VALUES", 10)
     with pytest.raises(InputError, match="--top-features 'Gene Expression="):
-        imcbench.load(tmp_path)
-    assert imcbench.inspect(tmp_path).view_dims == [2, 2]
+        imcbench.load(tmp_path, transform="none")
+    assert imcbench.inspect(tmp_path).view_dims == imcbench.load(tmp_path).view_dims == [2, 2]
     data = imcbench.load(tmp_path, top_features=2)
     assert (data.view_dims, data.labels.tolist()) == ([2, 2], list("BBBBT"))
 

@@ -1,9 +1,9 @@
 """Data from a table per view, from one wide table, or from long tables.
 
 1. `folder` finds the files, and `choosing` which of their tables to use.
-2. `parsing` makes a `Table` of each: of a `text` file, a `workbook` or a `binary` file. `grid`
-   finds it among the cells, and `numeric` is the quick way for a large file. `selecting` keeps
-   what a known layout uses, and `totals` drops closing sums.
+2. `parsing` makes a `Table` of each: of a text file, a `workbook` or a `binary` file. A text file's
+   `head` shows its columns, and `body` fills them from its `rows` of `cells`. `grid` finds the
+   header, `selecting` keeps what a known layout uses, and `totals` drops closing sums.
 3. `stacking`, `direction`, `transposing` and `long` give every table a row per sample.
 4. Then come `join`, `labels`, `leaks` and `features`.
 """

@@ -1,97 +1,143 @@
-"""The lines and cells of a text file."""
+"""Splits text into cells, and makes text or numbers of whole columns at once.
+
+CSV readers spend time on every column, and refuse rows of unequal length. Here a cell is only its
+start and end, so any shape of table costs the same, and a column that is not asked for nothing.
+"""
 
 import csv
-import gzip
-import zlib
+import io
+import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import compute
 
 from imcbench.data.views import Array
 from imcbench.errors import InputError
-from imcbench.loading.limits import MAX_SAMPLES, check_limit
-from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.numbers import is_number
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
-GZIP_SUFFIXES = tuple(f"{suffix}.gz" for suffix in TEXT_SUFFIXES)
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-TABLE_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES)
-BINARY_SUFFIXES = (".parquet", ".npy")
-VIEW_SUFFIXES = (*TABLE_SUFFIXES, *GZIP_SUFFIXES, *BINARY_SUFFIXES)
+Places = Sequence[int] | Array
 
-MAX_TABLE_BYTES = 1_000_000_000
-HEAD_ROWS = 100  # the separator and the header are inferred from these
-HEAD_CHARACTERS = 10_000  # and the separator and the layout from this much of each
+HEAD_CHARACTERS = 10_000  # the separator and the layout are inferred from this much of a line
+_NEWLINE, _QUOTE, _SPACE, _ZERO = b'\n" 0'
 
 
-@contextmanager
-def open_text(path: Path, options: ReadOptions, mode: str = "rt") -> Iterator[IO[Any]]:
-    """The file, unpacked if need be. What is wrong with its text becomes an `InputError`."""
-    opener: Any = gzip.open if _is_packed(path) else open
-    encoding = (options.encoding or "utf-8-sig") if mode == "rt" else None
-    try:
-        with opener(path, mode, encoding=encoding) as file:
-            yield file
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is damaged, cut short or not gzipped ({error}).") from error
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not {options.encoding or 'UTF-8'} text ({error}). Save it as CSV UTF-8, "
-            "or name its encoding, such as --encoding cp1252 or --encoding utf-16."
-        ) from error
+class Cells:
+    """Rows of text, with the `lengths` of each in cells. `places` are columns, counted from 0."""
+
+    def __init__(self, text: str, separator: str, source: object) -> None:
+        data = (text if text.endswith("\n") else text + "\n").encode()
+        if separator == " ":  # a run of spaces is one, and those around a line are none
+            data = re.sub(rb"  +", b" ", data).replace(b" \n", b"\n").replace(b"\n ", b"\n")
+            data = data.removeprefix(b" ")
+        if not separator.isascii() or not _quoted_well(data, separator):
+            data, separator = _rewritten(text, separator, source), ","
+        self._data, self._codes = data, (codes := np.frombuffer(data, "u1"))
+        self._has_quotes, self._has_spaces = b'"' in data, separator != " " and b" " in data
+        ends = np.flatnonzero((codes == ord(separator)) | (codes == _NEWLINE))
+        if self._has_quotes:  # they cut the ends into runs, of which every second is quoted
+            cuts = np.searchsorted(ends, np.flatnonzero(codes == _QUOTE))
+            runs = np.diff(cuts, prepend=0, append=len(ends))
+            ends = ends[np.repeat(np.arange(len(runs)) % 2 == 0, runs)]
+        # Cell i lies between edges i and i + 1.
+        self._edges = np.concatenate([[-1], ends], dtype=np.int32)
+        firsts = np.append(0, np.flatnonzero(codes.take(ends) == _NEWLINE) + 1)
+        self._firsts, self.lengths = firsts[:-1], np.diff(firsts)
+        self._is_grid = bool((self.lengths == self.lengths[0]).all())
+        self.is_filled: Array = self.has_text([0])[:, 0]
+        if not self.is_filled.all():
+            bounds = np.column_stack([self._edges[:-1] + 1, self._edges[1:]])
+            is_text = np.less(*self._trimmed(bounds).T)
+            self.is_filled = np.logical_or.reduceat(is_text, self._firsts)
+
+    def keep(self, rows: Array) -> None:
+        self._firsts, self.lengths = self._firsts[rows], self.lengths[rows]
+        self.is_filled, self._is_grid = self.is_filled[rows], False
+
+    def line_of(self, row: int) -> int:
+        """The line in which the row starts. A cell may span several."""
+        return self._data.count(b"\n", 0, self._edges[self._firsts[row]] + 1)
+
+    def row(self, row: int) -> Array:
+        edges = self._edges[self._firsts[row] :][: self.lengths[row] + 1]
+        bounds = np.column_stack([edges[:-1] + 1, edges[1:]])
+        return as_text(self._strings(self._trimmed(bounds)))
+
+    def has_text(self, places: Places) -> Array:
+        return np.less(*self._located(places).T).reshape(len(self.lengths), len(places))
+
+    def strings(self, places: Places) -> Any:
+        """The cells row by row, for `as_text`. They are "" past the end of a short row."""
+        return self._strings(self._located(places))
+
+    def numbers(
+        self, places: Places, out: Array, marks: bytes | None, read: Callable[[str], float | None]
+    ) -> Array:
+        """Write the values row by row into `out`, and return which of the places hold a word.
+
+        `marks` translates the text's bytes into those of plain numbers. `read` is asked about any
+        other cell that is not empty, and gives None for a word.
+        """
+        starts, ends = (bounds := self._located(places)).T
+        is_plain = self._codes.take(ends - 1) - _ZERO < 10  # it ends in a digit
+        is_plain &= starts < ends
+        try:
+            data = self._data.translate(marks) if marks else self._data
+            cast = _in_place(data, bounds, is_plain).cast(pa.float64())
+            out[:] = np.frombuffer(cast.buffers()[1])[: len(cast) : 2]
+        except pa.ArrowInvalid:  # as for 1,000 or <0.5
+            is_plain[:] = False
+        others = np.flatnonzero(~is_plain)
+        out[others], is_wordy = np.nan, np.zeros(len(places), bool)
+        if (others := others[starts[others] < ends[others]]).size:
+            coded = self._strings(bounds.take(others, axis=0)).dictionary_encode()
+            found, which = list(map(read, as_text(coded.dictionary))), coded.indices.to_numpy()
+            out[others] = np.array(found, float)[which]
+            is_wordy[others[np.array([v is None for v in found])[which]] % len(places)] = True
+        return is_wordy
+
+    def _located(self, places: Places) -> Array:
+        """The start and end of each cell, row by row. The places must rise."""
+        wanted, lengths = np.asarray(places, int), self.lengths[:, None]
+        bounds = np.empty((len(lengths), len(wanted), 2), np.int32)
+        if not bounds.size:
+            return bounds.reshape(0, 2)
+        if self._is_grid and wanted[-1] - wanted[0] + 1 == len(wanted) and wanted[-1] < lengths[0]:
+            run = slice(wanted[0], wanted[-1] + 1)  # the usual case, which needs no search
+            before, after = (
+                e.reshape(len(lengths), -1) for e in (self._edges[:-1], self._edges[1:])
+            )
+            np.add(before[:, run], 1, out=bounds[..., 0])
+            bounds[..., 1] = after[:, run]
+        else:
+            at = self._firsts[:, None] + np.minimum(wanted, lengths - 1)
+            bounds[..., 1] = self._edges[1:].take(at)
+            bounds[..., 0] = np.where(wanted < lengths, self._edges.take(at) + 1, bounds[..., 1])
+        return self._trimmed(bounds.reshape(-1, 2))
+
+    def _trimmed(self, bounds: Array) -> Array:
+        """The bounds, moved in place past any quotes and then any spaces."""
+        (starts, ends), codes = bounds.T, self._codes
+        if self._has_quotes:
+            bounds[np.flatnonzero(codes.take(starts) == _QUOTE)] += (1, -1)
+        for edge, inside, step in [(starts, 0, 1), (ends, -1, -1)] if self._has_spaces else []:
+            at = np.flatnonzero(codes.take(edge + inside) == _SPACE)
+            while (at := at[starts[at] < ends[at]]).size:
+                edge[at] += step
+                at = at[codes[edge[at] + inside] == _SPACE]
+        return bounds
+
+    def _strings(self, bounds: Array) -> Any:
+        cells = _in_place(self._data, bounds, True).take(np.arange(0, bounds.size, 2))
+        return compute.replace_substring(cells, '""', '"') if self._has_quotes else cells
 
 
-def text_size(path: Path) -> int:
-    """Its bytes. A gzipped file ends in their number, modulo 2³², unless it is cut short."""
-    if not _is_packed(path):
-        return path.stat().st_size
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - 4))
-        return int.from_bytes(file.read(), "little")
-
-
-def check_text_size(path: Path, options: ReadOptions, line_length: float = 1) -> None:
-    """Refuse a file past the limits. Its lines are counted if they could be too many."""
-    check_limit(path, path.stat().st_size, MAX_TABLE_BYTES, "bytes")
-    if (size := text_size(path)) > MAX_TABLE_BYTES:
-        raise InputError(
-            f"{path} is too large, or else cut short: it claims {size:,} bytes when unpacked, "
-            f"where the limit is {MAX_TABLE_BYTES:,}."
-        )
-    if size < path.stat().st_size or size / line_length > MAX_SAMPLES / 2:
-        n_bytes = n_lines = 0
-        with open_text(path, options, "rb") as file:
-            for block in iter(partial(file.read, 2**20), b""):
-                n_bytes += len(block)
-                n_lines += int(np.count_nonzero(np.frombuffer(block, "u1") == ord("\n")))
-                check_read_so_far(path, n_bytes, n_lines)
-
-
-def check_read_so_far(path: Path, n_bytes: int, n_lines: int) -> None:
-    check_limit(path, n_bytes, MAX_TABLE_BYTES, "bytes or more when unpacked")
-    check_limit(path, n_lines - HEAD_ROWS, MAX_SAMPLES, "rows or more")
-
-
-def text_cells(path: Path, lines: list[str], separator: str) -> Array:
-    """Rows × columns, with None past the end of a short row."""
-    try:
-        rows = split_lines(lines, separator, strict=True)
-        width = max(map(len, [row for row in rows if row][:HEAD_ROWS]), default=0)
-        if wide := [number for number, row in enumerate(rows, 1) if len(row) > width]:
-            raise csv.Error(f"row {wide[0]} has more than {width} cells")
-    except csv.Error as error:
-        raise InputError(
-            f"{path} is not a regular table ({error}). Look for a stray separator or quote, "
-            "or give --separator."
-        ) from error
-    padded = [[*map(str.strip, row), *[None] * (width - len(row))] for row in rows]
-    return np.array(padded, object, ndmin=2)
+def as_text(strings: Any) -> Array:
+    """Arrow's strings as Python's, without the white space around them."""
+    return np.array(compute.utf8_trim_whitespace(strings), object)
 
 
 def split_lines(lines: list[str], separator: str, strict: bool = False) -> list[list[str]]:
@@ -123,5 +169,34 @@ def find_separator(head: list[str]) -> str:
     return " " if numeric > len(below) / 2 and len(set(names)) > len(names) / 2 - 1 else ","
 
 
-def _is_packed(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+def _quoted_well(data: bytes, separator: str) -> bool:
+    """Whether each pair of quotes encloses a whole cell, or is doubled within one."""
+    if b'"' not in data:
+        return True
+    codes = np.frombuffer(data, "u1")
+    quotes = np.flatnonzero(codes == _QUOTE)
+    beside = codes[np.append(quotes[::2] - 1, quotes[1::2] + 1)]
+    is_edge = (beside == ord(separator)) | (beside == _NEWLINE) | (beside == _QUOTE)
+    return len(quotes) % 2 == 0 and bool(is_edge.all())
+
+
+def _rewritten(text: str, separator: str, source: object) -> bytes:
+    """The same cells between commas, with regular quotes."""
+    try:
+        rows = split_lines(io.StringIO(text).readlines(), separator, strict=True)
+    except csv.Error as error:
+        raise InputError(
+            f"{source} is not a regular table ({error}). Look for a stray separator or quote, or "
+            "give --separator."
+        ) from error
+    csv.writer(regular := io.StringIO(), lineterminator="\n").writerows(rows)
+    return regular.getvalue().encode()
+
+
+def _in_place(data: bytes, bounds: Array, is_valid: Any) -> Any:
+    """The cells as Arrow's strings, without a copy. What lies between each two is a null."""
+    valid = np.zeros((len(bounds), 2), bool)
+    valid[:, 0] = is_valid
+    offsets = bounds if len(bounds) else np.zeros(1, np.int32)
+    buffers = map(pa.py_buffer, [np.packbits(valid, bitorder="little"), offsets, data])
+    return pa.Array.from_buffers(pa.string(), offsets.size - 1, list(buffers))

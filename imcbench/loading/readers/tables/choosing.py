@@ -12,8 +12,8 @@ from imcbench.loading.limits import MAX_VIEWS, check_limit
 from imcbench.loading.read_options import NONE, ReadOptions
 from imcbench.loading.readers.checks import check_known, is_folder, split_name, tell
 from imcbench.loading.readers.numbers import is_word
-from imcbench.loading.readers.tables.cells import VIEW_SUFFIXES
 from imcbench.loading.readers.tables.direction import oriented
+from imcbench.loading.readers.tables.files import VIEW_SUFFIXES
 from imcbench.loading.readers.tables.folder import matrix_files, read_matrices, sources_in
 from imcbench.loading.readers.tables.long import widened
 from imcbench.loading.readers.tables.parsing import Source
@@ -138,7 +138,7 @@ def _peeked(sources: Iterable[Source]) -> list[Table]:
     tables = []
     for source in sources:
         with suppress(InputError):  # a table that is left out may hold anything
-            tables += [] if source.is_hidden else [(source.peek or source.parse)()]
+            tables += [] if source.is_hidden else [source.peek()]
     return tables
 
 

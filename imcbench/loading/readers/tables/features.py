@@ -122,11 +122,10 @@ def decimal_mark(table: Table, columns: list[int], default: str = ".") -> str:
     """The mark of the first number that can be read in one way only. 1,234 can in two."""
     # Where semicolons separate the columns, a point may well group thousands.
     doubtful = ",." if table.separator == ";" else ","
-    if not any(mark in "".join(table.text(c)) for c in columns for mark in doubtful):
-        return default
     example = ""
     for column in columns:
-        for row, text in enumerate(table.text(column)):
+        cells = table.text(column)
+        for row, text in enumerate(cells if {*".,"} & {*"".join(cells)} else []):
             point, comma = numbers.parse(text, "."), numbers.parse(text, ",")
             if (point is None) != (comma is None):
                 return "." if comma is None else ","

@@ -11,7 +11,7 @@ from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers import layouts
 from imcbench.loading.readers.checks import files_in, is_folder, listed, opening, split_name, tell
 from imcbench.loading.readers.tables import stacking
-from imcbench.loading.readers.tables.cells import (
+from imcbench.loading.readers.tables.files import (
     BINARY_SUFFIXES,
     TABLE_SUFFIXES,
     VIEW_SUFFIXES,
@@ -46,7 +46,7 @@ def matrix_files(path: Path, options: ReadOptions) -> dict[Path, Layout]:
     """The files that a layout's own code reads: in the folder, or one folder further down."""
     folders = [path, *_subfolders(path)] if is_folder(path) else []
     files = [file for folder in folders for file in files_in(folder, [""])] if folders else [path]
-    return {file: layout for file in files if (layout := layouts.of_file(file, options))}
+    return layouts.of_files(files, options)
 
 
 def read_matrices(files: Mapping[Path, Layout]) -> list[Table]:

@@ -1,9 +1,8 @@
 """Finds the table among the cells of a file or sheet: its header, its rows and its columns."""
 
-import re
+from collections.abc import Collection
 
 import numpy as np
-import pandas as pd
 
 from imcbench.data.views import Array
 from imcbench.errors import InputError
@@ -22,17 +21,18 @@ from imcbench.plugin.records import Layout
 
 
 def find_table(
-    raw: Array,
+    cells: Array,
     name: str,
     source: str,
     options: ReadOptions,
     layout: Layout | None,
     as_text: bool,
     separator: str = "",
+    lengths: Array | None = None,
+    used_places: Collection[int] = (),
 ) -> Table:
-    """`raw` has None past the end of a short row. Under `as_text`, no row is a second header."""
-    is_cell = pd.notna(raw)
-    lengths, cells = is_cell.sum(axis=1), np.where(is_cell, raw, "")
+    """`lengths` counts each row's cells, if they differ. `as_text` takes no second header."""
+    lengths = np.full(len(cells), cells.shape[1]) if lengths is None else lengths
     filled = cells != ""
     if not (used := np.flatnonzero(filled.any(axis=1))).size:
         raise InputError(f"{source} is empty.")
@@ -52,6 +52,7 @@ def find_table(
         rows, start = rows[len(second) :], second[-1] + 1 if len(second) else start
 
     kept = filled[rows].any(axis=0)
+    kept[list(used_places)] = True
     if header is None:
         kept[kept.argmax() : len(kept) - kept[::-1].argmax()] = True  # all but the margins
         names, width = numbered(kept.sum()), int(np.median(lengths[rows]))
@@ -61,15 +62,6 @@ def find_table(
             row, width = np.roll(row, 1), width + 1
         kept |= row != ""  # a column with neither name nor value is a margin
         names = row[kept].tolist()
-    needed = min(width, np.flatnonzero(kept)[-1] + 1)
-    if layout and layout.annotations and re.fullmatch(layout.annotations, names[-1], re.I):
-        needed -= 1
-    if (odd := np.extract((lengths[rows] < needed) | filled[rows, width:].any(axis=1), rows)).size:
-        raise InputError(
-            f"{source}, row {odd[0] + 1} has {lengths[odd[0]]} cells where the table has {width}. "
-            "Give each gap an empty cell, quote values that hold the separator, or check "
-            "--separator."
-        )
     # An empty line is no row, except in a single column, where that is how a gap looks.
     is_row = filled.any(axis=1) | (lengths > 1) | (cells.shape[1] == 1)
     is_row[skipped] = False
@@ -78,6 +70,7 @@ def find_table(
         *(name, source, names, cells[body][:, kept], body + 1, header is not None, separator),
         layout=layout,
         places=np.flatnonzero(kept).tolist(),
+        width=int(width),
         header_row=0 if header is None else int(header) + 1,
         second_headers=cells[second][:, kept].tolist(),
         skipped=[int(row) + 1 for row in skipped],

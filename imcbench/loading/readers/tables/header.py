@@ -1,13 +1,13 @@
 """Where a table's data begins and ends: below any title and header, and above any footer."""
 
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 import numpy as np
 
 from imcbench.data.views import Array
 from imcbench.loading.read_options import ReadOptions
-from imcbench.loading.readers.numbers import is_gap, is_number, is_word
-from imcbench.loading.readers.tables.cells import HEAD_ROWS
+from imcbench.loading.readers.numbers import MISSING_WORDS, is_gap, is_number, is_word
+from imcbench.loading.readers.tables.files import HEAD_ROWS
 from imcbench.loading.readers.tables.roles import FEATURE_COLUMN, ID_COLUMN
 
 _TITLE_ROWS = 10
@@ -77,7 +77,7 @@ def _is_header(row: Array, below: Array) -> bool:
     if _is_above_ids(row, below):
         return True
     row, columns = row[:HEAD_ROWS], below[:, :HEAD_ROWS].T
-    numeric = np.array([sum(map(is_number, c)) > sum(map(is_word, c)) for c in columns])
+    numeric = np.array([_is_mostly_numbers(column) for column in columns])
     numbers = sum(map(is_number, row))
     if words := sum(map(is_word, row[numeric])):
         return words > numbers
@@ -85,6 +85,11 @@ def _is_header(row: Array, below: Array) -> bool:
         # In a table of words, a column's name does not occur again in the column.
         return not any(cell in column for cell, column in zip(row, columns, strict=True))
     return _is_numbered_header(row[numeric], columns[numeric])
+
+
+def _is_mostly_numbers(column: Array) -> bool:
+    others = list(filterfalse(is_number, column))
+    return len(column) - len(others) > sum(cell.lower() not in MISSING_WORDS for cell in others)
 
 
 def _is_numbered_header(row: Array, columns: Array) -> bool:

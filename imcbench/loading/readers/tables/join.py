@@ -135,11 +135,11 @@ def _start_with_same_numbers(tables: list[Table]) -> bool:
 
 def _ids(table: Table, column: int, options: ReadOptions) -> list[str]:
     names = table.text(column).tolist()
-    if options.id_pattern and "" not in names:
+    if options.id_pattern and all(names):
         names = [matched_id(name, table.place(row), options) for row, name in enumerate(names)]
-    if "" in (distinct := set(names)):
+    if not all(names):
         raise InputError(f"{table.place(names.index(''), column)}: the ID is empty.")
-    if len(distinct) < len(names):
+    if len(set(names)) < len(names):
         row = int(pd.Index(names).duplicated().argmax())
         fix = "--id-column names another column, or none, and --long reads a row for each value"
         raise InputError(

@@ -20,7 +20,9 @@ def find_labels(tables: list[Table], has_label_table: bool, options: ReadOptions
     A column of labels is never a feature, even if it is not used. A label table comes last.
     """
     for table in tables:
-        named = without(table.called(LABEL_COLUMN), [table.id_column])
+        # In a known layout, only a second header can hold labels.
+        most = 1 + len(table.unused) if table.layout and table.transposed else None
+        named = without(table.called(LABEL_COLUMN, most), [table.id_column])
         columns = table.matching(options.labels) if options.labels in table.columns else []
         columns = without(columns, [table.id_column]) or without(named, table.categorical(options))
         if has_label_table and table is tables[-1]:

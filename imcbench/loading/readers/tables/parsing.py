@@ -11,13 +11,13 @@ from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers import layouts
 from imcbench.loading.readers.checks import split_name, tell
 from imcbench.loading.readers.tables.binary import npy_table, parquet_table
-from imcbench.loading.readers.tables.cells import HEAD_ROWS, WORKBOOK_SUFFIXES, check_text_size
+from imcbench.loading.readers.tables.body import read_body
+from imcbench.loading.readers.tables.files import HEAD_ROWS, WORKBOOK_SUFFIXES
 from imcbench.loading.readers.tables.grid import find_table
-from imcbench.loading.readers.tables.numeric import numeric_table
+from imcbench.loading.readers.tables.head import TextFile
 from imcbench.loading.readers.tables.roles import NOTES_TABLE
 from imcbench.loading.readers.tables.selecting import with_layout_columns, with_layout_rows
 from imcbench.loading.readers.tables.table import Table
-from imcbench.loading.readers.tables.text import TextFile
 from imcbench.loading.readers.tables.totals import without_totals
 from imcbench.loading.readers.tables.workbook import Sheet, read_sheets
 from imcbench.plugin.records import Layout
@@ -25,13 +25,17 @@ from imcbench.plugin.records import Layout
 
 @dataclass(frozen=True)
 class Source:
-    """A table that is not parsed yet. Of a text file, `peek` parses only the first lines."""
+    """A table that is not parsed yet. Of a `text` file, the head is."""
 
     place: str
     parse: Callable[[], Table]
-    peek: Callable[[], Table] | None = None
+    text: TextFile | None = None
     layout: Layout | None = None
     is_hidden: bool = False
+
+    def peek(self) -> Table:
+        """The table, or only its first rows if that is quicker."""
+        return with_layout_columns(self.text.top, self.text.options) if self.text else self.parse()
 
     def read(self, options: ReadOptions, as_text: bool = False) -> Table:
         """The table as the file has it, without the rows that hold no data."""
@@ -72,19 +76,8 @@ def tables_in(path: Path, options: ReadOptions, as_text: bool = False) -> dict[s
     try:
         text = TextFile(path, name, options, as_text)
     except InputError:  # raised again only if the table is used
-        return {name: Source(str(path), lambda: TextFile(path, name, options, as_text).whole())}
-
-    def peek() -> Table:
-        return with_layout_columns(text.top, options)
-
-    return {name: Source(str(path), partial(_text_table, text), peek, text.layout)}
-
-
-def _text_table(text: TextFile) -> Table:
-    if not text.as_text and (table := numeric_table(text)):
-        return table
-    check_text_size(text.path, text.options)
-    return text.whole() if text.as_text else with_layout_columns(text.whole(), text.options)
+        return {name: Source(str(path), lambda: TextFile(path, name, options, as_text).top)}
+    return {name: Source(str(path), partial(read_body, text), text, text.layout)}
 
 
 def _parquet_table(path: Path, name: str, options: ReadOptions, as_text: bool) -> Table:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.checks import split_name, tell
 from imcbench.loading.readers.ids import check_unique
 from imcbench.loading.readers.numbers import is_number
+from imcbench.loading.readers.tables.body import read_body
+from imcbench.loading.readers.tables.cells import as_text
 from imcbench.loading.readers.tables.direction import COLUMNS, ROWS, has_features_in_rows
 from imcbench.loading.readers.tables.features import features
 from imcbench.loading.readers.tables.parsing import Source
@@ -41,7 +44,7 @@ def groups(sources: Mapping[Path, Source], options: ReadOptions) -> dict[str, li
         layout, name = source.layout, split_name(file)[0]
         is_other = LABEL_TABLE.fullmatch(name) or name in (options.labels, *options.views)
         may_be = layout.per_sample if layout else len(sources) > 1 and not is_other
-        if source.peek and may_be and options.samples_in != ROWS:
+        if source.text and may_be and options.samples_in != ROWS:
             with suppress(InputError):
                 top = source.peek()
                 if len(top.columns) < 10 and len(_value_columns(top, options)) == 1:
@@ -89,12 +92,22 @@ def _are_samples(tops: list[Table], options: ReadOptions) -> bool:
 def _stack(view: str, place: str, files: Mapping[Path, Source], options: ReadOptions) -> Table:
     names: Array = np.empty(0, object)
     columns: list[tuple[Array | slice, Array]] = []
-    for source in files.values():
-        table = source.parse().without_blank_rows()
+    seen: list[Any] = []
+
+    def convert(strings: Any) -> Array:
+        """The files mostly list the same features, whose names are then made only once."""
+        if not (seen and strings.equals(seen[0])):
+            seen[:] = strings, as_text(strings)
+        return seen[1]
+
+    for text in [source.text for source in files.values() if source.text]:
+        table = read_body(text, convert).without_blank_rows()
         values = features(table, _value_columns(table, options)[:1], options)[0].ravel()
         own = table.text(0)
         names = names if columns else own
-        if np.array_equal(own, names):
+        if (np.may_share_memory(own, names) and len(own) == len(names)) or np.array_equal(
+            own, names
+        ):
             columns.append((slice(len(own)), values))
             continue
         check_unique(own.tolist(), table.source, "feature")

@@ -42,6 +42,7 @@ class Table:
     # What else the file holds.
     layout: Layout | None = None
     places: list[int] = field(default_factory=list)  # of the columns, counted from 0
+    width: int = 0  # the cells in a row of the file
     header_row: int = 0
     second_headers: list[list[str]] = field(default_factory=list)
     skipped: list[int] = field(default_factory=list)  # rows among the others that hold no data
@@ -73,9 +74,9 @@ class Table:
         has_counter = bool(self.id_column and self.columns[0] == "")
         return without(list(range(has_counter, len(self.columns))), [self.id_column])
 
-    def called(self, pattern: re.Pattern[str]) -> list[int]:
-        """The columns whose names the pattern matches in full."""
-        return list(compress(range(len(self.columns)), map(pattern.fullmatch, self.columns)))
+    def called(self, pattern: re.Pattern[str], most: int | None = None) -> list[int]:
+        """The columns, or those of the first `most`, whose names the pattern matches in full."""
+        return list(compress(range(len(self.columns)), map(pattern.fullmatch, self.columns[:most])))
 
     def is_text(self, column: int) -> bool:
         return self.numbers is None or column in self.text_columns
@@ -105,10 +106,12 @@ class Table:
             return self.cells
         return np.column_stack([self.text(column) for column in range(len(self.columns))])
 
-    def only(self, kept: Array) -> Self:
+    def only(self, kept: Any) -> Self:
         """The table with the rows at which `kept` is true."""
         if kept.all():
             return self
+        if kept[: (count := kept.sum())].all():
+            kept = slice(count)  # which needs no copy
         numbers = None if self.numbers is None else self.numbers[kept]
         table = replace(self, cells=self.cells[kept], rows=self.rows[kept], numbers=numbers)
         table.is_filled = None if self.is_filled is None else self.is_filled[kept]

@@ -76,8 +76,7 @@ def transposed(table: Table, options: ReadOptions) -> Table:
     if (numbers := _numbers(body, samples, options)) is None:
         cells = np.hstack([text, body.with_columns(samples).all_text().T])
         return replace(turned, cells=cells, numbers=None, text_columns=[])
-    numbers = np.ascontiguousarray(numbers.T)
-    return replace(turned, cells=text, numbers=numbers, text_columns=list(range(len(headers))))
+    return replace(turned, cells=text, numbers=numbers.T, text_columns=list(range(len(headers))))
 
 
 def annotations(table: Table, columns: list[int], options: ReadOptions) -> list[int]:

@@ -17,7 +17,7 @@ from imcbench.loading.limits import check_limit
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.checks import opening, tell, warn
 from imcbench.loading.readers.numbers import is_number
-from imcbench.loading.readers.tables.cells import MAX_TABLE_BYTES
+from imcbench.loading.readers.tables.files import MAX_TABLE_BYTES
 from imcbench.loading.readers.tables.table import Table
 from imcbench.plugin.records import Layout
 

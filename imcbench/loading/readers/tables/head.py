@@ -1,37 +1,43 @@
-"""A text file: its layout, its separator, its comments, and the table in its first lines."""
+"""What a text file's first lines show: its layout, separator, comments, header and columns."""
 
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import compress, count, takewhile
 from pathlib import Path
 
 import numpy as np
 
 from imcbench.loading.read_options import NONE, ReadOptions
 from imcbench.loading.readers import layouts
-from imcbench.loading.readers.tables import cells
-from imcbench.loading.readers.tables.cells import HEAD_CHARACTERS, HEAD_ROWS, open_text
+from imcbench.loading.readers.tables import files
+from imcbench.loading.readers.tables.cells import (
+    HEAD_CHARACTERS,
+    Cells,
+    as_text,
+    find_separator,
+    split_lines,
+)
+from imcbench.loading.readers.tables.files import HEAD_ROWS, open_text
 from imcbench.loading.readers.tables.grid import find_table
 from imcbench.loading.readers.tables.header import find_header
 from imcbench.loading.readers.tables.roles import ID_COLUMN
 from imcbench.loading.readers.tables.table import Table
 
 _COMMENT = r'"?#(?!N/?A\b|[A-Z/0]+[!?])'  # and not a spreadsheet's #N/A or #NUM!
-_MAX_HEAD_LINES = 10_000  # with any comments
+_MAX_COMMENTS = 10_000
 _FEW_ROWS, _MANY_CHARACTERS = 8, 100_000  # of a wide table, so much is enough
 _LAYOUT_ROWS = 20
 _TAIL_BYTES, _MAX_BYTES_FOR_TAIL = 1000, 5_000_000
 
 
 class TextFile:
-    """Only the file's first lines are read, until `whole` is called."""
+    """Only the lines of its `head` are read. `header` is the header's line, if that is known."""
 
     def __init__(self, path: Path, name: str, options: ReadOptions, as_text: bool) -> None:
         self.path, self.name, self.options, self.as_text = path, name, options, as_text
-        cells.check_text_size(path, options, np.inf)
+        files.check_text_size(path, options, np.inf)
         first = [_with_tabs(line) for line in self._first_lines("[#!]", _LAYOUT_ROWS)]
         self.layout, self.header = layouts.of_table(
             name, str(path), first, options, self._last_lines(), self._lines_with_tabs
@@ -39,8 +45,9 @@ class TextFile:
         if options.header_row:
             self.header = None if options.header_row == NONE else int(options.header_row) - 1
         own = [self.layout.comments] if self.layout and self.layout.comments else []
-        head = self._first_lines("|".join([*own, _COMMENT]), HEAD_ROWS)
-        if self._has_comments(head, re.compile("|".join([*own, _COMMENT]))):
+        comment = "|".join([*own, _COMMENT])
+        self.head = self._first_lines(comment, HEAD_ROWS + (self.header or 0))
+        if self._has_comments(self.head, re.compile(comment)):
             own.append(_COMMENT)
         self.comment = re.compile("|".join(own)) if own else None
 
@@ -48,7 +55,7 @@ class TextFile:
         """Whether `#` starts a comment. It may also start the header, or the samples' IDs."""
         head = head[self.header or 0 :] if not self.options.header_row else head
         rows = [line for line in head if line.strip() and not comment.match(line)][:HEAD_ROWS]
-        self.separator = self.options.separator or cells.find_separator(rows or head)
+        self.separator = self.options.separator or find_separator(rows or head)
         if not rows or self.options.keeps("#") or self.separator not in "".join(rows):
             return False
         above = list(takewhile(lambda line: line != rows[0], head))
@@ -60,55 +67,54 @@ class TextFile:
     @cached_property
     def top(self) -> Table:
         """The table as far as the first lines hold it."""
-        pattern = self.comment.pattern if self.comment else "(?!)"
-        return self._table(self._first_lines(pattern, HEAD_ROWS + (self.header or 0)))
+        return self.table()
 
-    def whole(self) -> Table:
-        """The table with every cell as it is written."""
-        with open_text(self.path, self.options) as file:
-            text = file.read(cells.MAX_TABLE_BYTES + 1).removeprefix("\ufeff")
-            if "\0" in text:
-                raise UnicodeError("it holds NUL bytes")
-        cells.check_read_so_far(self.path, len(text), text.count("\n"))
-        return self._table(io.StringIO(text).readlines())
+    def table(self, used: Collection[int] = ()) -> Table:
+        """The same, with the columns at the `used` places even if they are empty so far.
 
-    def _table(self, lines: list[str]) -> Table:
-        """Comments become empty lines, so that the rows keep their numbers."""
-        options, header = self.options, self.header
-        found = enumerate(map(self.comment.match, lines) if self.comment else [])
-        comments = [at for at, is_comment in found if is_comment and at != header]
-        for at in comments:
-            lines[at] = "\n"
+        It sets `width`, the most cells in a line, and the lines `above` the first row.
+        """
+        lines, header, options = self.head.copy(), self.header, self.options
+        for at in self.comments_in(lines):  # they become empty, so that rows keep their numbers
+            lines[at] = lines[at] if at == header else "\n"
         if header is not None and not options.header_row:
             lines[:header], options = ["\n"] * header, replace(options, header_row=str(header + 1))
         if header is not None and header < len(lines) and self.separator == " ":
             lines[header] = lines[header].removeprefix("# ")  # as NumPy marks it
-        raw = cells.text_cells(self.path, lines, self.separator)
+        cells = Cells("".join(lines), self.separator, self.path)
+        self.width = int(cells.lengths.max())
+        raw = as_text(cells.strings(range(self.width))).reshape(-1, self.width)
         table = find_table(
-            raw, self.name, str(self.path), options, self.layout, self.as_text, self.separator
+            *(raw, self.name, str(self.path), options, self.layout),
+            *(self.as_text, self.separator, cells.lengths, used),
         )
-        table.skipped += [at + 1 for at in comments if at >= table.rows[0]]
+        self.above = self.head[: cells.line_of(table.rows[0] - 1)]
         return table
+
+    def comments_in(self, lines: list[str]) -> list[int]:
+        return list(compress(count(), map(self.comment.match, lines))) if self.comment else []
 
     def _first_lines(self, comment: str, n_rows: int) -> list[str]:
         """The lines up to so many rows, or fewer if they are long. Comments do not count."""
         lines: list[str] = []
-        count = size = 0
+        n_found = n_comments = size = 0
+        is_comment = re.compile(comment).match
         with open_text(self.path, self.options) as file:
-            while line := file.readline(cells.MAX_TABLE_BYTES):
+            while n_comments < _MAX_COMMENTS and (line := file.readline(files.MAX_TABLE_BYTES)):
                 lines.append(line if lines else line.removeprefix("\ufeff"))
-                if "\0" in line:
-                    raise UnicodeError("it holds NUL bytes")
-                if line.strip() and not re.match(comment, line):
-                    count, size = count + 1, size + len(line)
-                is_enough = count >= n_rows or (count >= _FEW_ROWS and size > _MANY_CHARACTERS)
-                if is_enough or len(lines) >= _MAX_HEAD_LINES:
+                if is_comment(line):
+                    n_comments += 1
+                else:
+                    n_found += bool(line.strip(' \t,;"\n'))
+                    size += len(line)
+                files.check_text(self.path, line, size, len(lines))
+                if n_found >= n_rows or (n_found >= _FEW_ROWS and size > _MANY_CHARACTERS):
                     break
-        return lines
+            return lines + files.rest_of_row(file, "".join(lines))
 
     def _last_lines(self) -> Iterator[str]:
         """Unless the file is gzipped, and too long to unpack for them."""
-        size = cells.text_size(self.path)
+        size = files.text_size(self.path)
         if self.path.suffix.lower() != ".gz" or size < _MAX_BYTES_FOR_TAIL:
             with open_text(self.path, self.options, "rb") as file:
                 file.seek(max(0, size - _TAIL_BYTES))
@@ -129,9 +135,9 @@ def _with_tabs(line: str) -> str:
 
 def _commented_header(above: list[str], rows: list[str], separator: str) -> int | None:
     """Which of the comments `above` the rows is their header, if they have none of their own."""
-    below = cells.split_lines([row[:HEAD_CHARACTERS] for row in rows], separator)
-    width = len(cells.split_lines(rows[-1:], separator)[0])
-    split = [cells.split_lines([line.removeprefix("# ")], separator)[0] for line in above]
+    below = split_lines([row[:HEAD_CHARACTERS] for row in rows], separator)
+    width = len(split_lines(rows[-1:], separator)[0])
+    split = [split_lines([line.removeprefix("# ")], separator)[0] for line in above]
     wide = [at for at, row in enumerate(split) if len(row) == width and all(row[1:2])]
     named = [at for at in wide if ID_COLUMN.fullmatch(split[at][0].lstrip("#") or "id")]
     if named and not ID_COLUMN.fullmatch(below[0][0]):
