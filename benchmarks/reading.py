@@ -26,7 +26,7 @@ import imcbench
 MAX_TIME, MAX_MEMORY = 1.5, 4
 # Prints the peak memory of the process, in KiB, before and after it reads.
 MEMORY = """
-import re, sys, warnings, pyarrow.csv, pyarrow.compute, imcbench.loading.readers
+import re, sys, warnings, imcbench.loading.readers
 peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
 warnings.simplefilter("ignore")
 before = peak()
@@ -167,13 +167,19 @@ def write_10x(folder, n_cells=50_000, n_genes=20_000, n_proteins=100):
     print(f"{matrix.nnz:,} counts above zero")
 
 
+READINGS = {
+    "imcbench.load": "import sys, imcbench; imcbench.load(sys.argv[1])",
+    "cluster's reading": "import sys, imcbench.clustering.preparing.views as views;"
+    "views.read_prepared(sys.argv[1], {})",
+}
+
+
 def ten_x(scratch):
-    """Prepared as `cluster` prepares it, each form must fit into 2 GiB."""
+    """With no option, each form must fit into 2 GiB."""
     with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
         pool.submit(write_10x, scratch).result()
-    runs = [
-        command("inspect", scratch / name, "--transform=auto") for name in ("cells.h5", "cells")
-    ]
+    runs = [command("inspect", scratch / name) for name in ("cells.h5", "cells")]
+    runs += [measured(name, "-c", code, scratch / "cells.h5") for name, code in READINGS.items()]
     return all(status == 0 and peak <= 2048 for status, _, peak in runs)
 
 
@@ -200,12 +206,15 @@ def write_cells(path, n_cells=50_000, n_genes=20_000, n_types=8):
 
 
 def command(*arguments):
-    """The exit status, CPU seconds and peak MiB of an `imcbench` command."""
-    line = [sys.executable, "-m", "imcbench", *map(str, arguments)]
-    child = subprocess.Popen(line, stdout=subprocess.DEVNULL)
+    return measured(f"{arguments[0]} {arguments[1].name}", "-m", "imcbench", *arguments)
+
+
+def measured(name, *arguments):
+    """The exit status, CPU seconds and peak MiB of a run of Python."""
+    child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     seconds, peak = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    print(f"{arguments[0]} {arguments[1].name}: {seconds:.1f} CPU s, {peak:,.0f} MiB", flush=True)
+    print(f"{name}: {seconds:.1f} CPU s, {peak:,.0f} MiB", flush=True)
     return os.waitstatus_to_exitcode(status), seconds, peak
 
 

@@ -61,6 +61,11 @@ def told(message, *args, **options):
         (WORDS, [f"TCGA-AB-{n:04}" for n in range(N)], ""),
         (SYMBOLS, [f"TCGA-AB-{n:04}" for n in range(N)], "sample"),
         (WORDS, [str(1001 + n**2) for n in range(N)], "gene"),
+        ([f"LOC{n + 10**5}" for n in range(14)], IDS, ""),
+        ([f"M{n + 100}T45" for n in range(14)], IDS, ""),
+        ([str(7000 + n**2) for n in range(14)], [f"WT_rep{n}" for n in range(N)], ""),
+        ([f"g{n}" for n in range(14)], [f"S{n}" for n in range(N)], ""),
+        (WORDS, [f"S{n}" for n in range(N)], "Compound"),
     ],
 )
 def test_names_show_that_the_samples_are_the_columns(folder, names, ids, corner):
@@ -76,6 +81,8 @@ def test_names_show_that_the_samples_are_the_columns(folder, names, ids, corner)
         ([f"P{n:05}" for n in range(N)], WORDS, ""),
         ([f"{line}{n}" for n in range(8) for line in ("HCC", "MCF", "A5")], WORDS, ""),
         (IDS, SYMBOLS, ""),
+        (IDS, WORDS, "Compound"),
+        (IDS, [f"s{n}" for n in range(14)], ""),
         (IDS, [f"sample_{n}" for n in range(14)], "patient"),
     ],
 )
@@ -120,6 +127,29 @@ def test_annotations_are_no_samples(folder):
     data = told("annotation: 'hits', 'about', 'Length', 'padj', 'biotype'", path)
     assert (data.ids, data.views[0].tolist()) == (IDS, X.tolist())
     assert told("annotation", path, keep="Length", drop="K00").ids == [*IDS[1:], "Length"]
+
+
+def test_a_column_unlike_the_samples_in_name_and_values_is_an_annotation(folder):
+    ids = ["Control", *IDS[1:]]
+    table = frame(X.T + 25, SYMBOLS, ids, "").assign(pI=6 + X[0], KO=2)
+    data = told("annotation: 'pI', 'KO'", folder(a=table))
+    assert (data.ids, data.views[0].tolist()) == (ids, (X + 25).tolist())
+
+
+def test_a_first_row_of_labels_shows_the_direction(folder):
+    table = frame([CLASSES, *X.T], ["Label", *WORDS], IDS, "Sample")
+    data = told("holds the labels", folder(a=table))
+    assert (data.views[0].tolist(), data.labels.tolist()) == (X.tolist(), CLASSES.tolist())
+
+
+def test_facts_about_the_samples_are_not_among_many_features(folder):
+    genes = frame(np.hstack([X, -X]), names=[f"ENSG{n:011}" for n in range(28)])
+    table = genes.assign(age=40 + CLASSES, Batch=CLASSES % 2, OS_MONTHS=abs(X[:, 0]))
+    for saved in table, table.T:
+        data = told("'age', 'Batch', 'OS_MONTHS' is a fact", path := folder(a=saved))
+        assert data.views[0].tolist() == genes.to_numpy().tolist()
+    assert told("fact", path, keep="age").view_dims == [29]
+    assert read(folder(a=table), views="a").view_dims == [31]
 
 
 @pytest.mark.parametrize("places", [{"chr": "chr1", "start": 5}, {"mz": X[0] + 99, "rt": 2.5}])
@@ -179,6 +209,8 @@ def test_a_closing_total_is_left_out_only_if_it_adds_up(folder):
         ("AC{}", "AC{}-1", "AC{}"),
         ("T-{}-01A", "t.{}", None),
         ("P{}_rna", "P{}_tag", None),
+        ("P{}", "/runs/P{}.sorted.bam", None),
+        ("P{}", r"D:\raw\P{}.raw", None),
     ],
 )
 def test_ids_that_match_one_to_one_are_joined(folder, first, second, joined):
@@ -195,6 +227,21 @@ def test_ids_that_match_two_are_refused_and_those_of_other_samples_stay_apart(fo
         read(folder(a="id,x\nP1,1\nP2,2\n", b="id,y\nP1-01,1\nP1-11,2\nP2-01,3\n"))
     assert read(folder(a="id,x\nP1,1\nP1_2,2\n", b="id,y\nP1_2,1\nP1_3,2\n")).n_samples == 3
     assert read(folder(a="id,x\nQ,1\nCD4+,2\n", b="id,y\nQ,1\nCD4-,2\n")).n_samples == 3
+
+
+@pytest.mark.parametrize(("one", "other"), [("P7", "P07"), ("P 7", "P7"), ("P7-01A", "P7-01B")])
+def test_ids_that_may_be_one_patient_are_refused(folder, one, other):
+    path = folder(a=frame(ids=[one, *IDS[1:]]), b=frame(-X, [other, *IDS[1:]]))
+    with pytest.raises(InputError, match=f"{other!r} is {one!r}.*--keep ids"):
+        read(path)
+    assert read(path, keep="ids").n_samples == N + 1
+
+
+def test_a_column_that_r_has_renamed_as_a_second_is_refused(folder):
+    path = folder(a=turned(WORDS, [*IDS[:-1], "K00.1"]))
+    with pytest.raises(InputError, match=r"--drop 'K00\.1', or --keep ids"):
+        read(path, samples_in="columns")
+    assert read(path, samples_in="columns", drop="K00.1").ids == IDS[:-1]
 
 
 def test_the_advised_pattern_joins_the_aliquots_of_one_sample(folder):
@@ -221,6 +268,10 @@ def test_words_for_a_gap(folder, word):
         (X.round() + 5, 99),
         (X + 25, 0),
         (X + 50, -1),
+        (np.arange(N * 14).reshape(N, 14) % 5 + 1, -1),
+        (X.round() + 5, -98),
+        (X, 8888),
+        (X, -999.99),
         (X + np.linspace(8, 28, 14), 0),
     ],
 )
@@ -238,6 +289,7 @@ def test_true_zeros_and_counts_are_data(folder):
     counts = rng.poisson(rng.gamma(0.3, 3, (N, 200)))
     views = {
         "logged": np.log2(1 + 1e6 * counts / counts.sum(axis=1, keepdims=True)),
+        "shallow": np.log2(1 + 5 * rng.poisson(rng.gamma(0.5, 40, 200), (N, 200))),
         "mutations": (rng.random((N, 20)) < 0.05).astype(int),
         "fractions": (rng.random((N, 20)) < 0.5) * rng.uniform(0.3, 0.5, (N, 20)),
         "reads": np.column_stack([np.eye(N, 1) * 999, rng.poisson(1000, (N, 9))]),
@@ -269,6 +321,8 @@ def test_rows_of_zeros_among_measurements_are_missing_views(folder):
         ("later", frame(abs(X[:, :2]), names=["time", "event"])),
         ("seen", frame(np.ones((N, 2), int), names=["a", "b"])),
         ("mask", frame(np.ones((N, 2), int))),
+        ("availability", frame(np.ones((N, 2), int))),
+        ("xena", frame(abs(X[:, :2]), names=["OS", "PFS"])),
     ],
 )
 def test_outcomes_and_masks_are_views_only_if_they_are_named(folder, name, table):
@@ -277,6 +331,12 @@ def test_outcomes_and_masks_are_views_only_if_they_are_named(folder, name, table
     assert data.view_names == ["a", "b"] and name in data.notes[-1]
     assert read(path, views=f"a,b,{name}").view_dims == [14, 14, 2]
     assert read(path / f"{name}.csv").view_dims == [2]
+
+
+def test_a_mask_of_entries_and_outcomes_in_rows_are_no_views(folder):
+    outcomes = frame(abs(X[:, :2]), names=["OS_MONTHS", "x"]).T
+    data = told("left out", folder(a=frame(), a_mask=frame(1 * (X > 0)), more=outcomes))
+    assert data.view_names == ["a"]
 
 
 def test_one_column_of_a_few_whole_numbers_needs_an_option(folder):

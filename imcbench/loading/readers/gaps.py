@@ -15,11 +15,15 @@ Place = Callable[[Any, Any], str]  # names an entry by its row and column
 
 LARGEST_LOGARITHM = 64
 _R_MISSING_INTEGER = -(2.0**31)
-_NINES = [10.0**digits - 1 for digits in range(2, 9)]
-_LARGE_CODES = [*_NINES[1:], *(-code for code in _NINES), -998, -888, -666, _R_MISSING_INTEGER]
-_LARGE_CODES += [-(2.0**15), *(sign * code for code in (999.9, 9999.9, 1e30) for sign in (1, -1))]
-_SMALL_CODES = [-9, -1, 99]  # one of these alone could be a measurement
+_REPEATED = [int(str(digit) * length) for digit in (7, 8, 9) for length in range(2, 9)]
+_FILLERS = [997, 998, 9998, 999.9, 999.99, 9999.9, 9999.99, 1e9, 2**31 - 1, 1e20, 1e30, 9.96921e36]
+_FILLERS += [3.402823e38, 3.4028235e38, float(np.finfo("f4").max)]
+_LARGE_CODES = [code for code in _REPEATED + _FILLERS if code > 99]
+_LARGE_CODES += [-code for code in [*_REPEATED, *_FILLERS, 97, 98, 666, 2**15, 2**31]]
+_SMALL_CODES = [-9, -1, 99]
 _CODES = _LARGE_CODES + _SMALL_CODES
+# Any other code could be a measurement if it occurs only once.
+_SURE_CODES = [c for c in _LARGE_CODES if c <= -99 or c > 1e8 or {*str(c)} <= {*"9."}]
 _FAR = 3  # times the range of the column's other values
 _TRIED_VALUES = 100_000
 _FEW, _SMALL_TOTAL = 5, 20  # a row with fewer values, or counts, is nearly one of zeros
@@ -109,14 +113,17 @@ def _far_outside(view: Array, suspects: Array, code: float) -> list[int]:
         low[is_few], high[is_few] = np.fmin.reduce(rest, None), np.fmax.reduce(rest, None)
     distance = low - code if code < 0 else code - high
     distance[(low == high) & (code in _SMALL_CODES)] = 0  # as in a column of -1 and 1
-    found = columns[(distance > _FAR * (high - low)) | ((low >= 0) & (code < -1))].tolist()
+    # Among answers from 1 up, -1 is none. Where 0 occurs, it is one step further.
+    is_signless = code < -1 or (code == -1 and (view <= 0).sum() == (view == -1).sum())
+    is_outside = (low >= 0) & is_signless & ((low < high) | (code < -1))
+    found = columns[(distance > _FAR * (high - low)) | is_outside].tolist()
     if found and code != _R_MISSING_INTEGER:
         # Among many counts, one may be 999 by chance. Then numbers near it occur too.
         count = (view[:, found] == code).sum()
         start, end = sorted([0.8 * code, 1.2 * code])
-        near = np.count_nonzero((view >= start) & (view <= end) & (view != code))
-        is_likely = code < -9 or count > near
-        return found if is_likely and count > (code in _SMALL_CODES) else []
+        near = np.isin(view[(view >= start) & (view <= end)], _CODES, invert=True).sum()
+        is_likely = code <= -99 or count > near
+        return found if is_likely and count > (code not in _SURE_CODES) else []
     return found
 
 
@@ -136,7 +143,8 @@ def _has_zeros_among_logs(name: str, view: Array) -> bool:
     if lowest < max(2, distance) or values.min() < 0 or not (view == 0).any():
         return False
     # Logged counts have many ties at each sample's smallest value, which stands for one read.
-    if (some == logs.min(axis=1).filled(np.nan)[:, None]).sum() - len(some) > 0.1 * values.size:
+    ties = (some == logs.min(axis=1).filled(np.nan)[:, None]).sum() - len(some)
+    if ties > min(0.1 * values.size, max(len(some), 0.1 * (some == 0).sum())):
         return False
     if (share := (view == 0).mean()) > 0.75:
         raise InputError(

@@ -13,6 +13,7 @@ from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.checks import tell
 
 _BY_PATTERN = "To match a part of each ID, give a pattern such as --id-pattern '{}'."
+_FOLDER = re.compile(r"^.*[/\\](?=.+\.(bam|sam|raw|d|mzML|wiff|dia)$)", re.M | re.I)
 _SIGN, _PREFIX = re.compile(r"[^\w\n]|_"), re.compile(r"^X(?=[\d.])", re.M)
 
 
@@ -42,6 +43,14 @@ def sample_order(lists: Collection[Sequence[str]]) -> list[str]:
         return list(*lists)
     ids = list(dict.fromkeys(name for names in lists for name in names))
     return next((list(names) for names in lists if len(names) == len(ids)), ids)
+
+
+def rows_in_order(given: Array, ids: Sequence[str] | None) -> Array | None:
+    """Each sample's row, if `given` has all their IDs, or their numbers from 0 or from 1."""
+    for names in ids, range(len(given)), range(1, len(given) + 1):
+        if names is not None and set(texts := list(map(str, names))) == set(given):
+            return pd.Index(given).get_indexer(pd.Index(texts))
+    return None
 
 
 def spread(values: Array, rows: Array, n_samples: int) -> Array:
@@ -149,9 +158,13 @@ def _extended(pairs: dict[str, str], own: set[str], others: set[str]) -> dict[st
 
 
 def _keys(names: Sequence[str]) -> list[str]:
-    """The names in lower case, with a point for each sign, and without R's X before a digit."""
+    """The names in lower case, with a point for each sign, and without a folder or R's X."""
     text = "\n".join(name.replace("\n", " ") for name in names)
-    return _PREFIX.sub("", _SIGN.sub(".", text)).casefold().split("\n") if names else []
+    return (
+        _PREFIX.sub("", _SIGN.sub(".", _FOLDER.sub("", text))).casefold().split("\n")
+        if names
+        else []
+    )
 
 
 def _as_r_names_it(name: str) -> str:
@@ -210,18 +223,34 @@ def _check_matches(
 
 
 def _check_spelling(sets: Mapping[str, set[str]]) -> None:
-    """Refuse IDs that would make two samples of one, as 007 and 7 would."""
-    first: dict[str, tuple[str, str]] = {}
+    """Refuse IDs that would make two samples of one, as 007 and 7 would, or P1-01A and P1-01B."""
     everywhere = set.intersection(*sets.values())
-    for source, names in sets.items():
-        for name in sorted(names - everywhere):
-            key = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").lstrip("0")
-            other, where = first.setdefault(key, (name, source))
-            if other != name and not any(name in s and other in s for s in sets.values()):
-                raise InputError(
-                    f"{source}: ID {name!r} is {other!r} in {where}. IDs are compared as text, so "
-                    "spell them alike; spreadsheets drop leading zeros."
-                )
+    if all(len(names) == len(everywhere) for names in sets.values()):
+        return
+    forms = [_plain]
+    if everywhere and all(len(set(map(_stem, names))) == len(names) for names in sets.values()):
+        forms.append(_stem)  # since no suffix is needed to tell samples apart
+    for form in forms:
+        first: dict[str, tuple[str, str]] = {}
+        for source, names in sets.items():
+            for name in sorted(names - everywhere):
+                other, where = first.setdefault(form(name), (name, source))
+                if other != name and not any(name in s and other in s for s in sets.values()):
+                    raise InputError(
+                        f"{source}: ID {name!r} is {other!r} in {where}. IDs are compared as text, "
+                        "so spell them alike (spreadsheets drop leading zeros) or match a part "
+                        "with --id-pattern. Give --keep ids if they are two samples."
+                    )
+
+
+def _plain(name: str) -> str:
+    """Without leading zeros, and without the signs before a number."""
+    name = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0")
+    return re.sub(r"(?<=[a-z])[\W_]*0*(?=\d)|(?<!\d)0+(?=\d)", "", name)
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"(?<=\d)[-_.][^\W_]+$", "", name)
 
 
 def _pattern(first: set[str], second: set[str]) -> str:

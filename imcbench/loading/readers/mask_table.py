@@ -9,6 +9,7 @@ import pandas as pd
 from imcbench.data.container import MultiViewData
 from imcbench.data.views import Array
 from imcbench.errors import InputError
+from imcbench.loading.readers.ids import rows_in_order
 from imcbench.loading.readers.tables.parsing import read_table
 
 
@@ -25,7 +26,11 @@ def read_mask_table(path: Path, data: MultiViewData) -> list[Array]:
             f"{widths[1]} features."
         )
     if has_ids:
-        cells = np.delete(cells[_order_of_rows(path, cells[:, distinct[0]], data)], distinct[0], 1)
+        if (rows := rows_in_order(cells[:, distinct[0]], data.ids)) is None:
+            raise InputError(
+                f"The column of IDs in {path} has neither the samples' IDs nor their numbers."
+            )
+        cells = np.delete(cells[rows], distinct[0], 1)
         header = [name for at, name in enumerate(header) if at != distinct[0]]
     if (bad := np.argwhere(~np.isin(flags := _flags(cells), (0, 1)))).size:
         row, column = bad[0]
@@ -68,13 +73,6 @@ def _is_mask_row(row: Array) -> bool:
 def _is_counted(row: Array) -> bool:
     """pandas calls its columns 0, 1 and so on."""
     return [cell for cell in row if cell] == list(map(str, range((row != "").sum())))
-
-
-def _order_of_rows(path: Path, given: Array, data: MultiViewData) -> Array:
-    for ids in data.ids, np.arange(data.n_samples), np.arange(data.n_samples) + 1:
-        if ids is not None and set(names := np.asarray(ids).astype(str)) == set(given):
-            return pd.Index(given).get_indexer(pd.Index(names))
-    raise InputError(f"The column of IDs in {path} has neither the samples' IDs nor their numbers.")
 
 
 def _order_of_views(path: Path, header: list[str], names: list[str], n_views: int) -> list[int]:

@@ -12,7 +12,7 @@ _REASONS = ["not available", "not applicable", "not evaluated", "not reported", 
 MISSING_WORDS = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "--", "'--", "not available"]
     + [f"[{reason}]" for reason in [*_REASONS, "discrepancy", "pending", "completed"]]
-    + ["-nan", "#div/0!", "#num!", "#value!", "#n/a!"]
+    + ["-nan", "#div/0!", "#num!", "#value!", "#n/a!", "#null!", "#ref!"]
 )
 # These may be answers in a column of words.
 GAPS_AMONG_NUMBERS = MISSING_WORDS | {*_REASONS, "?", ".", "none", "missing", "filtered"}

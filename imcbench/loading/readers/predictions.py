@@ -13,6 +13,7 @@ from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.loading.readers.arrays.variables import ARRAY_SUFFIXES, describe, read_variables
 from imcbench.loading.readers.checks import check_file
+from imcbench.loading.readers.ids import rows_in_order
 from imcbench.loading.readers.numbers import MISSING_WORDS
 from imcbench.loading.readers.tables.files import TABLE_SUFFIXES
 from imcbench.loading.readers.tables.parsing import read_table
@@ -63,9 +64,8 @@ def _from_table(path: Path, data: MultiViewData, n_seeds: int) -> Array:
     elif len(cells) > n_samples:
         cells = read_table(path).cells.astype(str)  # a title too
     if cells.shape == (n_samples, n_seeds + 1):
-        for ids in data.ids, np.arange(n_samples), np.arange(n_samples) + 1:
-            if ids is not None and set(names := np.asarray(ids).astype(str)) == set(cells[:, 0]):
-                return cells[pd.Index(cells[:, 0]).get_indexer(pd.Index(names)), 1:]
+        if (rows := rows_in_order(cells[:, 0], data.ids)) is not None:
+            return cells[rows, 1:]
         raise InputError(
             f"{path} has one column more than there are seeds, and its first holds neither the "
             "samples' IDs nor their numbers."

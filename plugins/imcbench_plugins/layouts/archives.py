@@ -38,8 +38,10 @@ LAYOUTS = [
     Layout(
         name="cbioportal-matrix",
         summary="cBioPortal's expression, copy number, methylation, protein and assay tables",
-        header=r"(Hugo_Symbol|Entrez_Gene_Id|Composite\.Element\.REF|ENTITY_STABLE_ID)\t",
-        companions=r"meta_.*|data_(sv|timeline.*|gene_panel_matrix|resource.*)\.txt|.*[._]seg\.txt",
+        header=r"(Hugo_Symbol|Entrez_Gene_Id|Composite\.Element\.REF|ENTITY_STABLE_ID)\t"
+        r"(?!(.*\t)?Sample_Id\t)",  # which is a long table
+        companions=r"meta_.*|(data_(sv|timeline.*|gene_panel_matrix|resource.*|gistic_genes.*|mutsig)"
+        r"|.*([._]seg|pd_annotations|cancer_type))\.txt",
         annotations="Hugo_Symbol|Entrez_Gene_Id|Cytoband|NAME|DESCRIPTION|URL",
     ),
     Layout(

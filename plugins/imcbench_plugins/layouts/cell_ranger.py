@@ -11,12 +11,13 @@ from imcbench import InputError
 
 Matrices = dict[str, tuple[Any, list[str], list[str]]]
 
+_FEATURE_FILES = "features.tsv", "genes.tsv", "peaks.bed"  # the last is from Cell Ranger ATAC
 _GENES = "Gene Expression"  # before version 3, there was no other type
 
 
 def read_mtx(path: Path) -> Matrices:
     """The lists of features and barcodes lie beside the matrix, and share any prefix with it."""
-    features, barcodes = _beside(path, "features", "genes"), _beside(path, "barcodes")[0]
+    features, barcodes = _beside(path, *_FEATURE_FILES), _beside(path, "barcodes.tsv")[0]
     if (shape := io.mminfo(path)[:2]) != (len(features), len(barcodes)):
         raise InputError(
             f"{path} has {shape[0]:,} features and {shape[1]:,} cells, but the files beside it "
@@ -57,10 +58,14 @@ def read_h5(path: Path) -> Matrices:
 
 def _beside(matrix: Path, *names: str) -> pd.DataFrame:
     prefix = matrix.name[: matrix.name.rindex("matrix")]
-    for file in [matrix.with_name(f"{prefix}{n}.tsv{gz}") for n in names for gz in (".gz", "")]:
+    for file in [matrix.with_name(f"{prefix}{n}{gz}") for n in names for gz in (".gz", "")]:
         if file.exists():
-            return pd.read_csv(file, sep="\t", header=None, dtype=str, na_filter=False)
-    raise InputError(f"{matrix} needs {prefix}{names[0]}.tsv.gz beside it.")
+            table = pd.read_csv(file, sep="\t", header=None, dtype=str, na_filter=False)
+            if "peaks.bed" not in file.name:
+                return table
+            peaks = table[0] + ":" + table[1] + "-" + table[2]
+            return pd.DataFrame({0: peaks, 1: peaks, 2: "Peaks"})
+    raise InputError(f"{matrix} needs {prefix}{names[0]}.gz beside it.")
 
 
 def _by_type(matrix: Any, barcodes: list[str], ids: Any, names: Any, types: Any) -> Matrices:

@@ -26,6 +26,7 @@ LAYOUTS = [
         name="star",
         summary="STAR's ReadsPerGene.out.tab, also as the GDC gives it: a file per sample",
         marker=r"N_unmapped(\t\t)?(\t\d+){3}\t*$",
+        companions=r".*SJ\.out\.tab",
         values={
             "unstranded": "2|unstranded",
             "forward": "3|stranded_first",
@@ -41,6 +42,7 @@ LAYOUTS = [
         header=r"Name\tLength\tEffectiveLength\t|target_id\tlength\teff_length\t"
         r"|\w+_id\t\S+\tlength\teffective_length\t",
         suffixes=[".sf", ".results"],
+        companions=r"quant\.sf|.*\.isoforms\.results",  # if those of genes lie beside them
         values={"counts": "NumReads|est_counts|expected_count", "tpm": "TPM"},
         kind="counts",
         per_sample=True,

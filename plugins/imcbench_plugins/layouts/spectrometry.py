@@ -15,6 +15,10 @@ LAYOUTS = [
             # With several plexes, the channels' sums come first. They have no name after them.
             "reporter": r"Reporter.intensity.corrected.(\d+[ .].+)",
             "channels": r"Reporter.intensity.corrected.(\d+)",
+            # Older versions leave the word "corrected" out.
+            "older-reporter": r"Reporter.intensity.(\d+[ .].+)",
+            "older-channels": r"Reporter.intensity.(\d+)",
+            "ratio": "Ratio.H.L.normalized.(.+)",  # SILAC, where Intensity L and H are no samples
             "intensity": "Intensity.(.+)",
             "ibaq": "iBAQ.(?!peptides$)(.+)",
         },
@@ -40,15 +44,17 @@ LAYOUTS = [
     ),
     Layout(
         name="fragpipe-tmt",
-        summary="FragPipe's TMT-Integrator reports, which are logged already",
+        summary="FragPipe's TMT-Integrator reports: the abundances, or else the ratios",
         header=r"Index\t.*\bReferenceIntensity\t",
-        annotations="NumberPSM|Gene|Proteins?(.?ID)?|Peptide|Max\\w+Prob|Start|End|ReferenceIntensity",
-        kind="neither",
+        companions=r"ratio_.*\.tsv",
+        annotations=r"NumberPSM|(Mapped.|Indistinguishable.)?(Gene|Protein)s?(.?ID|.Description)?"
+        r"|Peptide|Assigned.Modification|SequenceWindow|Start|End|Max\w+Prob|Spectrum.Number"
+        r"|Entry.Name|Organism|ReferenceIntensity|RefInt_.*",
     ),
     Layout(
         name="dia-nn",
-        summary="DIA-NN's pg_matrix.tsv, or its pr_matrix.tsv",
-        header=r"Protein.Group\t(Protein.Ids\t)?Protein.Names\tGenes\t",
+        summary="DIA-NN's pg_matrix.tsv, or else its other matrices",
+        header=r"Protein.Group\t(Protein.Ids\t)?Protein.Names\tGenes\t|Genes\tN.Sequences\t",
         companions=r"report(-lib|-first-pass.*)?\.(tsv|parquet)|.*\.(stats|protein_description)\.tsv"
         r"|.*\.(pr|gg|unique_genes)_matrix\.tsv|.*\.(log|manifest)\.txt",
         id_column="Precursor.Id",

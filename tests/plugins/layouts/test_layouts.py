@@ -130,6 +130,10 @@ WRITERS = {
     "star": per_sample(
         "{}_ReadsPerGene.out.tab", lambda r: lines(*STAR_SUMS, *named(r, None, 1, 2))
     ),
+    "star with junctions": lambda x, ids: {
+        **WRITERS["star"](x, ids),
+        "GSM1_SJ.out.tab": lines(*[["chr1", 3, 9, 1, 1, 0, 4, 0, 30]] * 2),
+    },
     "star in folders": per_sample(
         "{}/ReadsPerGene.out.tab", lambda r: lines(*STAR_SUMS, *named(r, None, 1, 2))
     ),
@@ -139,6 +143,13 @@ WRITERS = {
             ["Name", "Length", "EffectiveLength", "TPM", "NumReads"], *named(r, 9, 8, 1.5, None)
         ),
     ),
+    "transcript-quantities of genes": lambda x, ids: {
+        **{
+            k.replace(".sf", ".genes.sf"): v
+            for k, v in WRITERS["transcript-quantities"](x, ids).items()
+        },
+        **WRITERS["transcript-quantities"](x + 1, ids),
+    },
     "gct": lambda x, ids: {
         "a.gct": lines(["#1.2"], x.T.shape) + table(["Name", "Description"], [7157], x, ids)
     },
@@ -146,6 +157,8 @@ WRITERS = {
     "geo-series-matrix": geo,
     "cbioportal-matrix": lambda x, ids: {
         "data_cna.txt": table(["Hugo_Symbol", "Entrez_Gene_Id"], [7157], x, ids),
+        "cancer_type.txt": "brca\tBreast\tHotPink\tBreast\n",
+        "data_mutsig.txt": "rank\tgene\tq\n1\tTP53\t0.1\n",
         "meta_cna.txt": "datatype: DISCRETE\nprofile_name: Putative, from GISTIC\n",
         "data_mutations.txt": "#version 2.4\nHugo_Symbol\tCenter\tTumor_Sample_Barcode\nA\tb\tc\n",
         "patients.txt": "#Patient\tAge\n#STRING\tNUMBER\n#1\t1\nPATIENT_ID\tAGE\nP\t5\n",
@@ -155,7 +168,24 @@ WRITERS = {
         "all_data_by_genes.txt": table(["Gene Symbol", "Locus ID", "Cytoband"], [5, "1p36"], x, ids)
     },
     "maxquant": maxquant,
+    "maxquant SILAC": lambda x, ids: {
+        "proteinGroups.txt": table(
+            *(
+                ["Protein IDs", "Majority protein IDs", "Intensity L"],
+                ["P1", 9],
+                np.vstack([x + 1, x]),
+            ),
+            titled(["Intensity H {}", "Ratio H/L normalized {}"], ids),
+        )
+    },
     "fragpipe": fragpipe,
+    "fragpipe-tmt sites": lambda x, ids: {
+        f"{quantity}_single-site_MD.tsv": table(
+            ["Index", "Spectrum Number", "Mapped Genes", "ReferenceIntensity"],
+            *([300, "", 400], values, [*ids, "RefInt_1"], [500]),
+        )
+        for quantity, values in [("abundance", x), ("ratio", x / 400)]
+    },
     "fragpipe-tmt": lambda x, ids: {
         "ratio_gene_MD.tsv": table(["Index", "NumberPSM", "ReferenceIntensity"], [3, 21.5], x, ids)
     },
@@ -163,6 +193,7 @@ WRITERS = {
         "report.pg_matrix.tsv": table(DIA, ["P1", "A_HUMAN", "A", 4], x, ids),
         "report.gg_matrix.tsv": table(["Genes"], [], x, ids),
     },
+    "dia-nn genes": lambda x, ids: {"gg.tsv": table(["Genes", "N.Sequences"], [400], x, ids)},
     "mzmine": lambda x, ids: {
         "quant.csv": table(
             ["row ID", "row m/z", "row retention time"],
@@ -349,6 +380,25 @@ def test_cells_are_cut_while_sparse_and_joined_to_tables(tmp_path, monkeypatch):
     assert imcbench.inspect(tmp_path).view_dims == imcbench.load(tmp_path).view_dims == [2, 2]
     data = imcbench.load(tmp_path, top_features=2)
     assert (data.view_dims, data.labels.tolist()) == ([2, 2], list("BBBBT"))
+
+
+def test_peaks_are_named_after_their_places(tmp_path):
+    x = counts(0)[0]
+    (cell_ranger_folder(tmp_path, x, list("abcde")) / "features.tsv.gz").unlink()
+    (tmp_path / "peaks.bed").write_text(lines(*(["chr1", n, n + 5] for n in range(6))))
+    data = imcbench.load(tmp_path)
+    assert (data.view_names, data.feature_names[0][1]) == (["Peaks"], "chr1:1-6")
+    assert data.views[0].tolist() == x.tolist()
+
+
+def test_a_long_table_of_cbioportal_is_no_matrix(tmp_path):
+    rows = [[gene, 7, sample, 1] for sample in ("a", "b", "c") for gene in ("TP53", "MYC")]
+    save(
+        tmp_path, {"cna.txt": lines(["Hugo_Symbol", "Entrez_Gene_Id", "Sample_Id", "Value"], *rows)}
+    )
+    with pytest.raises(InputError):
+        imcbench.load(tmp_path)
+    assert imcbench.load(tmp_path, long="Sample_Id,Hugo_Symbol,Value").ids == ["a", "b", "c"]
 
 
 def test_faults_of_cell_ranger_files_are_named(tmp_path):

@@ -14,9 +14,14 @@ from imcbench.errors import InputError
 from imcbench.loading.limits import check_size
 from imcbench.loading.read_options import ARRAYS, NONE, ReadOptions
 from imcbench.loading.readers.arrays import shapes
+from imcbench.loading.readers.arrays.arrangement import (
+    Arrangement,
+    find_arrangement,
+    sample_axes,
+    stem,
+)
 from imcbench.loading.readers.arrays.indicators import apply_indicator
 from imcbench.loading.readers.arrays.labels import choose_labels, label_candidates
-from imcbench.loading.readers.arrays.layout import Layout, find_layout, sample_axes, stem
 from imcbench.loading.readers.arrays.variables import (
     ArrayFile,
     Variables,
@@ -43,30 +48,32 @@ def read_arrays(path: Path, options: ReadOptions) -> MultiViewData:
     file = ArrayFile(path, variables, options)
     candidates = label_candidates(file)
     named = {name: shapes.as_vector(v) for name, v in variables.items() if _ID_NAME.fullmatch(name)}
-    layout = find_layout(file, candidates, [len(ids) for ids in named.values() if ids is not None])
-    n, arrays = layout.n_samples, layout.arrays
+    way = find_arrangement(
+        file, candidates, [len(ids) for ids in named.values() if ids is not None]
+    )
+    n, arrays = way.n_samples, way.arrays
     check_size(path, n, [math.prod(array.shape) // n for array in arrays.values()])
-    axes = sample_axes(file, layout)
+    axes = sample_axes(file, way)
     stacks = [np.moveaxis(shapes.dense(arrays[name]), axis, 0) for name, axis in axes.items()]
     views = [np.ascontiguousarray(stack, np.float64).reshape(n, -1) for stack in stacks]
     views = [erase_codes(view, options.na_values) for view in views]
 
-    unused = without(file.variables, layout.variables)
+    unused = without(file.variables, way.variables)
     label_name, labels = choose_labels(file, candidates, n)
     id_name, ids = _find_ids(path, unused, n)
     unused = without(unused, [label_name, id_name])
     indicator = apply_indicator(path, views, unused, options.indicator)
     unused.pop(indicator, None)
     if not options.variables:
-        _check_unused(file, layout, unused, candidates)
+        _check_unused(file, way, unused, candidates)
 
-    names = [f"view{v + 1}" for v in range(len(views))] if layout.in_cell else list(arrays)
+    names = [f"view{v + 1}" for v in range(len(views))] if way.in_cell else list(arrays)
     if path.is_dir() and len(files := {name.rpartition(".")[0]: 0 for name in names}) == len(names):
         names = list(files)
     lines = ["column" if axis else "row" for axis in axes.values()]
     directions = " and ".join(f"{line}s" for line in dict.fromkeys(lines))
     roles = {
-        "views": f"{', '.join(layout.variables)}, with samples in {directions}",
+        "views": f"{', '.join(way.variables)}, with samples in {directions}",
         "labels": label_name,
         "IDs": id_name,
         "gaps": indicator,
@@ -113,28 +120,28 @@ def _find_ids(path: Path, variables: Variables, n: int) -> tuple[str, list[str] 
     return "", None
 
 
-def _check_unused(file: ArrayFile, layout: Layout, unused: Variables, labels: Variables) -> None:
+def _check_unused(file: ArrayFile, way: Arrangement, unused: Variables, labels: Variables) -> None:
     """Refuse what looks like a view of another length, and warn of what else may be data."""
-    stems = {stem(name) for name in layout.variables if not layout.in_cell}
+    stems = {stem(name) for name in way.variables if not way.in_cell}
     for name, value in unused.items():
         members = value if isinstance(value, list) else [value]
         matrices = [m for m in members if shapes.is_matrix(m) and not shapes.is_binary(m)]
-        is_view = len(layout.arrays) == 1 or stem(name) in stems
-        if is_view and any(layout.n_samples not in matrix.shape for matrix in matrices):
+        is_view = len(way.arrays) == 1 or stem(name) in stems
+        if is_view and any(way.n_samples not in matrix.shape for matrix in matrices):
             raise file.error(
-                f"{name} does not have the {layout.n_samples} samples of {layout.variables[0]}",
+                f"{name} does not have the {way.n_samples} samples of {way.variables[0]}",
                 "Give the views equal lengths, with NaN in the gaps, or name them with --variables",
             )
         if value is None or (hasattr(value, "dtype") and value.dtype.kind == "c"):
             why = "it is complex, or a MATLAB object such as a string, table or categorical"
             tell(f"{file.path}: {name} is not used; {why}.")
-        elif name not in labels and _could_be_view(value, layout):
+        elif name not in labels and _could_be_view(value, way):
             tell(f"{file.path}: {name} is not used; --variables can name it among the views.")
 
 
-def _could_be_view(value: Any, layout: Layout) -> bool:
+def _could_be_view(value: Any, way: Arrangement) -> bool:
     if not shapes.is_numeric(value) or shapes.is_binary(value) or shapes.is_split(value):
         return False
-    slack = layout.n_samples / 10 if shapes.is_matrix(value) else 0
-    fits = any(abs(length - layout.n_samples) <= slack for length in value.shape)
-    return fits and not any(shapes.equal(value, array) for array in layout.arrays.values())
+    slack = way.n_samples / 10 if shapes.is_matrix(value) else 0
+    fits = any(abs(length - way.n_samples) <= slack for length in value.shape)
+    return fits and not any(shapes.equal(value, array) for array in way.arrays.values())

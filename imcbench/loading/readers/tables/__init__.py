@@ -82,8 +82,9 @@ def _view(table: Table, columns: list[int], options: ReadOptions) -> View:
     kind = table.layout.kind if table.layout else ""
     if table.layout and not sparse.issparse(values):
         # Someone may have transformed the values since the program wrote them.
-        is_logged = kind == "intensities" and not (values[:20] > LARGEST_LOGARITHM).any()
-        kind = "" if is_logged or (values[:20] < 0).any() else kind
+        low, high = np.fmin.reduce(values[:5], None), np.fmax.reduce(values[:5], None)
+        is_raw = high > LARGEST_LOGARITHM or kind == "neither" or not (values[:5] % 1 > 0).any()
+        kind = kind if is_raw and not low < 0 else ""
         if table.layout.zeros == "gaps" and 0 not in missing_codes(options.keep):
             if count := (is_zero := values == 0).sum():
                 table.facts = [*table.facts, f"{count:,} zeros are gaps, unless you give --keep 0"]

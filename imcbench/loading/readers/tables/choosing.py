@@ -32,6 +32,7 @@ from imcbench.loading.readers.tables.roles import (
 from imcbench.loading.readers.tables.table import Table
 
 _MAX_CLINICAL_COLUMNS = 100  # a wider table with an outcome among its columns is still a view
+_OUTCOME_ROLES = OUTCOME_COLUMN, TIME_COLUMN, EVENT_COLUMN
 _DESCRIBES, _OUTCOMES = "describes the samples", "holds outcomes"
 
 
@@ -105,9 +106,10 @@ def _by_name(name: str, source: Source) -> str:
     """Why the table is no view, as far as that shows before it is parsed; or else ""."""
     if source.is_hidden:
         return "is hidden"
-    if source.layout:
-        return "" if source.layout.is_view else f"has layout {source.layout.name}"
-    return _DESCRIBES if CLINICAL_TABLE.fullmatch(name) else ""
+    if source.layout and not source.layout.is_view:
+        return f"has layout {source.layout.name}"
+    is_measured = source.layout and source.layout.kind
+    return _DESCRIBES if CLINICAL_TABLE.fullmatch(name) and not is_measured else ""
 
 
 def _by_content(table: Table, others: list[str]) -> str:
@@ -116,17 +118,21 @@ def _by_content(table: Table, others: list[str]) -> str:
         return "is a result of clustering"
     if not others or table.layout:
         return ""
-    if len(table.columns) > _MAX_CLINICAL_COLUMNS:
-        return ""
-    if table.called(OUTCOME_COLUMN) or (table.called(TIME_COLUMN) and table.called(EVENT_COLUMN)):
-        return _OUTCOMES
-    per_view = table.columns[-len(others) :]
-    names_views = {name.removeprefix("has_") for name in per_view} == set(others)
-    is_like = MASK_TABLE.fullmatch(table.name) and len(table.columns) <= len(others) + 2
-    if names_views or is_like or table.name.lower() == "mask":
-        marks = {cell.lower() for cell in table.all_text()[:, -len(others) :].flat}
+    lists = [table.columns, table.text(0, _MAX_CLINICAL_COLUMNS + 1)]  # it may yet be turned
+    for names in [names for names in lists if len(names) <= _MAX_CLINICAL_COLUMNS]:
+        outcome, time, event = (any(map(role.fullmatch, names)) for role in _OUTCOME_ROLES)
+        if outcome or (time and event):
+            return _OUTCOMES
+    width = len(others)
+    names_views = {name.removeprefix("has_") for name in table.columns[-width:]} == set(others)
+    is_like = MASK_TABLE.fullmatch(table.name) and len(table.columns) <= width + 2
+    if MASK_TABLE.fullmatch(table.name) and "mask" in table.name.lower():  # perhaps of entries
+        is_like, width = True, max(1, len(table.columns) - 1)
+    if names_views or is_like:
+        last = range(len(table.columns))[-width:][:_MAX_CLINICAL_COLUMNS]
+        marks = {cell.lower() for column in last for cell in table.text(column, 1000)}
         if marks <= {"0", "1", "0.0", "1.0", "true", "false", ""}:
-            return "marks which views are observed"
+            return "marks what is observed"
     return ""
 
 

@@ -11,6 +11,7 @@ from imcbench.loading.readers.ids import comparable
 from imcbench.loading.readers.numbers import is_number, is_word
 from imcbench.loading.readers.tables import names
 from imcbench.loading.readers.tables.roles import (
+    DOUBTFUL_COLUMN,
     FEATURE_COLUMN,
     ID_COLUMN,
     LABEL_COLUMN,
@@ -113,7 +114,8 @@ def _by_names(found: Evidence, options: ReadOptions) -> None:
     if known and len(known.intersection(rows)) != len(known.intersection(header)):
         found.way = COLUMNS if len(known & {*rows}) > len(known & {*header}) else ROWS
         return
-    seconds = [row[0] for row in found.table.second_headers]
+    seconds = [row[0] for row in found.table.second_headers] + rows[:1]
+    is_named = bool(rows) or (found.table.has_header and not corner)
     called = f"its first column is called {corner!r}"
     reasons = {
         COLUMNS: [
@@ -121,9 +123,12 @@ def _by_names(found: Evidence, options: ReadOptions) -> None:
             (3, "its rows are named like genes, molecules or taxa", names.like_features(rows)),
             (2, "its rows are named like sequence variants", names.like_hashes(rows)),
             (3, "its first columns place each row", _has_places(found.table)),
-            (4, "its second header holds the labels", any(map(LABEL_COLUMN.fullmatch, seconds))),
+            (6, "its second row holds the labels", any(map(LABEL_COLUMN.fullmatch, seconds))),
             (3, "its columns are named like samples", names.like_accessions(header)),
-            (2, "its columns are named like samples", bool(rows) and names.like_samples(header)),
+            (2, "its columns are named like samples", is_named and names.like_samples(header)),
+            (1, "its columns are numbered like samples", is_named and names.leaning(header) > 0),
+            (1, "its rows are numbered like features", names.leaning(rows) < 0),
+            (1, called, bool(DOUBTFUL_COLUMN.fullmatch(corner))),
         ],
         ROWS: [
             (4, called, bool(SAMPLE_COLUMN.fullmatch(corner))),

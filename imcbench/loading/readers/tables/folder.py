@@ -10,6 +10,7 @@ from imcbench.errors import InputError
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers import layouts
 from imcbench.loading.readers.checks import files_in, is_folder, listed, opening, split_name, tell
+from imcbench.loading.readers.ids import check_unique
 from imcbench.loading.readers.tables import stacking
 from imcbench.loading.readers.tables.files import (
     BINARY_SUFFIXES,
@@ -22,6 +23,8 @@ from imcbench.loading.readers.tables.roles import NOTES_TABLE
 from imcbench.loading.readers.tables.table import Table
 from imcbench.plugin.records import Layout
 from imcbench.plugin.targets import resolve
+
+Found = dict[Path, dict[str, Source]]  # each file's tables, by name
 
 _OTHER_DATA = (".xls", ".ods", ".mat", ".npz", ".h5ad", ".h5mu", ".gz", ".biom", ".qza")
 
@@ -83,79 +86,61 @@ def sources_in(path: Path, options: ReadOptions, is_quiet: bool = False) -> dict
     matrices = matrix_files(path, options)
     files = [] if path in matrices else table_files(path)
     files = [file for file in files if file == path or not options.is_covariates(file)]
-    found = {file: tables_in(file, options) for file in files}
-    owners = {file: layout for file, layout in matrices.items() if file.parent == path}
-    owners |= {f: s.layout for f, sources in found.items() for s in sources.values() if s.layout}
-    if companions := _companions(found, owners, options):
-        found = {file: sources for file, sources in found.items() if file not in companions}
+    beside = {file: layout for file, layout in matrices.items() if file.parent == path}
+    found = _without_companions(files, beside, options)
     if is_folder(path) and not is_quiet:
-        _tell_of_others(path, [*table_files(path), *matrices], companions, owners)
-    single = {file: source for file, (source, *more) in _listed(found).items() if not more}
-    stacks = _stacks(path, single, options)
-    sources: dict[str, Source] = {}
-    for file, own in found.items():
-        if not any(file in members for members in stacks.values()):
-            _add(sources, own, path)
-    for view, members in stacks.items():
-        _add(sources, {view: stacking.stacked(view, path, members, options)}, path)
-    return sources
-
-
-def _listed(found: Mapping[Path, Mapping[str, Source]]) -> dict[Path, list[Source]]:
-    return {file: list(sources.values()) for file, sources in found.items()}
-
-
-def _add(sources: dict[str, Source], more: Mapping[str, Source], path: Path) -> None:
-    for name, source in more.items():
-        if sources.setdefault(name, source) is not source:
-            raise InputError(f"{path} has two tables called {name!r}. Rename or remove one.")
+        companions = [] if beside else [file for file in files if file not in found]
+        _tell_of_others(path, [*table_files(path), *matrices], companions)
+    stacks = _stacks(path, found, options)
+    stacked = {file for members in stacks.values() for file in members}
+    named = [pair for file, own in found.items() if file not in stacked for pair in own.items()]
+    named += [(view, stacking.stacked(view, path, own, options)) for view, own in stacks.items()]
+    check_unique([name for name, _ in named], path, "table name")
+    return dict(named)
 
 
 def _subfolders(path: Path) -> list[Path]:
     return sorted(f for f in path.iterdir() if is_folder(f) and not f.name.startswith((".", "_")))
 
 
-def _companions(
-    files: Mapping[Path, object], owners: Mapping[Path, Layout], options: ReadOptions
-) -> list[Path]:
-    """The files that a layout says lie beside its own, unless `views` names them."""
+def _without_companions(
+    files: list[Path], matrices: Mapping[Path, Layout], options: ReadOptions
+) -> Found:
+    """The files' tables, but not of those that a layout says lie beside its own files."""
+    found = {file: tables_in(file, options) for file in files}
+    owners = {f: s.layout for f, sources in found.items() for s in sources.values() if s.layout}
     patterns = {
         layout.companions
-        for file, layout in owners.items()
+        for file, layout in {**matrices, **owners}.items()
         if layout.companions and not re.fullmatch(layout.companions, file.name)
     }
-    return [
-        file
-        for file in files
-        if any(re.fullmatch(pattern, file.name) for pattern in patterns)
-        and split_name(file)[0] not in options.views
-    ]
+    return {
+        file: sources
+        for file, sources in found.items()
+        if split_name(file)[0] in options.views
+        or not any(re.fullmatch(pattern, file.name) for pattern in patterns)
+    }
 
 
-def _stacks(
-    path: Path, files: Mapping[Path, Source], options: ReadOptions
-) -> dict[str, dict[Path, Source]]:
+def _stacks(path: Path, found: Found, options: ReadOptions) -> dict[str, dict[Path, Source]]:
     """The files of each view that has a file per sample. A subfolder holds a view, or a sample."""
-    groups = stacking.groups(files, options)
-    stacks = {view: {file: files[file] for file in members} for view, members in groups.items()}
+    stacks = stacking.groups({f: s for f, own in found.items() for s in own.values()}, options)
     for folder in _subfolders(path) if is_folder(path) else []:
         binary = (*WORKBOOK_SUFFIXES, *BINARY_SUFFIXES)
         texts = [file for file in table_files(folder) if file.suffix.lower() not in binary]
-        known = {f: s for f in texts for s in tables_in(f, options).values() if s.layout}
+        within = _without_companions(texts, {}, options)
+        known = {f: s for f, own in within.items() for s in own.values() if s.layout}
         for view, members in stacking.groups(known, options).items():
-            name = folder.name if len(members) > 1 else view
-            stacks.setdefault(name, {}).update({file: known[file] for file in members})
+            stacks.setdefault(folder.name if len(members) > 1 else view, {}).update(members)
     return stacks
 
 
-def _tell_of_others(
-    path: Path, used: list[Path], companions: list[Path], owners: Mapping[Path, Layout]
-) -> None:
+def _tell_of_others(path: Path, used: list[Path], companions: list[Path]) -> None:
     data = sorted(set(files_in(path, [*VIEW_SUFFIXES, *_OTHER_DATA])) - set(used))
     if others := [file.name for file in data if not NOTES_TABLE.fullmatch(file.stem)]:
         has_h5ad = any(name.endswith(".h5ad") for name in others)
         advice = " To read the .h5ad files, name only them with --views." if has_h5ad else ""
         tell(f"Left out of {path}, as copies or as no tables: {', '.join(others)}.{advice}")
-    if companions and not any(layout.target for layout in owners.values()):
+    if companions:
         names = listed([file.name for file in companions])
         tell(f"Left out of {path}, as the program's other files: {names}. --views can name one.")

@@ -139,7 +139,7 @@ def _ids(table: Table, column: int, options: ReadOptions) -> list[str]:
         names = [matched_id(name, table.place(row), options) for row, name in enumerate(names)]
     if not all(names):
         raise InputError(f"{table.place(names.index(''), column)}: the ID is empty.")
-    if len(set(names)) < len(names):
+    if len(distinct := set(names)) < len(names):
         row = int(pd.Index(names).duplicated().argmax())
         fix = "--id-column names another column, or none, and --long reads a row for each value"
         raise InputError(
@@ -147,7 +147,19 @@ def _ids(table: Table, column: int, options: ReadOptions) -> list[str]:
             f"{'column' if table.transposed else 'row'} {table.rows[names.index(names[row])]}. "
             f"Each sample takes one row; {'check --id-pattern' if options.id_pattern else fix}."
         )
+    if table.transposed and "ids" not in options.keep:
+        _check_renamed(table, names, distinct)
     return names
+
+
+def _check_renamed(table: Table, names: list[str], distinct: set[str]) -> None:
+    """R and pandas call a second column K1 `K1.1`. Where many end so, they are replicates."""
+    again = [n for n in names if n.endswith(".1") and n[:-2] in distinct and is_word(n)]
+    if 0 < len(again) < len(names) / 5:
+        raise InputError(
+            f"{table.place(names.index(again[0]))}: {again[0]!r} is how R and pandas rename a "
+            f"second {again[0][:-2]!r}. Give --drop {again[0]!r}, or --keep ids if they are two."
+        )
 
 
 def _by_position(tables: list[Table]) -> list[Array]:

@@ -1,4 +1,4 @@
-"""Columns that would give the classes away: saved row indexes, and copies of the labels."""
+"""Columns that would give the answer away: saved row indexes, outcomes and copies of the labels."""
 
 from imcbench.data.views import Array
 from imcbench.loading.read_options import NONE, ReadOptions
@@ -6,10 +6,17 @@ from imcbench.loading.readers.checks import listed, tell
 from imcbench.loading.readers.copies import is_renaming
 from imcbench.loading.readers.numbers import is_word
 from imcbench.loading.readers.tables.header import numbered
-from imcbench.loading.readers.tables.roles import SAVED_INDEX
+from imcbench.loading.readers.tables.names import like_features
+from imcbench.loading.readers.tables.roles import (
+    DESIGN_COLUMN,
+    OUTCOME_COLUMN,
+    PERSON_COLUMN,
+    SAVED_INDEX,
+)
 from imcbench.loading.readers.tables.table import Table
 
 _INDEX_COLUMNS = 3  # an index is among the first so many
+_MANY_FEATURES = 20
 _MIN_COUNTED = 10  # rows that show that a column of any name only counts them
 
 
@@ -20,6 +27,7 @@ def without_leaks(
     categorical = table.categorical(options)
     found = {
         "a saved row index": [c for c in columns[:_INDEX_COLUMNS] if _is_index(table, c, options)],
+        "a fact about the samples": _facts(table, columns, options),
         "a copy of the labels": [c for c in columns if table.columns[c] in names] if names else [],
     }
     if labels is not None:  # `copies` finds those that are numbers, in data of any format
@@ -35,6 +43,15 @@ def without_leaks(
             )
             columns = [column for column in columns if column not in leaks]
     return columns
+
+
+def _facts(table: Table, columns: list[int], options: ReadOptions) -> list[int]:
+    """Outcomes and batches at either end of many features, and age and sex beside genes."""
+    if len(columns) < _MANY_FEATURES or options.columns or table.name in options.views:
+        return []
+    roles = [OUTCOME_COLUMN, DESIGN_COLUMN, *[PERSON_COLUMN] * like_features(table.columns)]
+    ends = {*columns[:_MANY_FEATURES], *columns[-_MANY_FEATURES:]} - table.categorical(options)
+    return [c for c in ends if any(role.fullmatch(table.columns[c]) for role in roles)]
 
 
 def _is_index(table: Table, column: int, options: ReadOptions) -> bool:

@@ -10,9 +10,11 @@ _FEATURE = re.compile(
     r"ENS[A-Z]*[GTP]\d{6}|[NX][MRP]_\d{5}|FBgn\d|WBGene\d|AT[1-5]G\d{5}|Y[A-P][LR]\d{3}[WC]"
     r"|cg\d{8}|ILMN_\d|\w+_at$|A_\d\d_P\d|rs\d{3}|chr(\d+|[XYM])[:_.-]\d|(\w{3}.)?(mi[rR]|let).\d"
     r"|(sp|tr)\||\w+_(HUMAN|MOUSE|RAT|YEAST)$|[A-NR-Z]\d[A-Z][A-Z\d]{2}\d\b|[OPQ]\d[A-Z\d]{3}\d\b"
-    r"|UniRef\d|[ACGT]{50}|HMDB\d|[A-Za-z]+ ?\(?[dOP]?-?\d+:\d"  # metabolites and lipids
+    r"|(LOC|MSTRG.|XLOC_)\d|[A-Z][a-z]+\d\dg\d{6}|TRINITY_|GO:\d"
+    r"|(HALLMARK|KEGG|REACTOME)_|M\d{2,4}T\d|UniRef\d|[ACGT]{50}|HMDB\d|[A-Za-z]+ ?\(?[dOP]?-?\d+:\d"  # metabolites and lipids
     r"|.*\b[dkpcofgs]__|(?i:(z?otu|asv|gene|prot|protein|probe|taxon|metabolite)[\W_]?\d)"
-    r"|.*([bB]acter|coccus|[bB]acillus|monas|myces|vibrio|Clostridi|Prevotella)"
+    r"|.*([bB]acter|coccus|[bB]acillus|monas|myces|vibrio|Clostridi|Prevotella|Escherichia"
+    r"|Akkermansia|Blautia|Roseburia|Veillonella|Lachno)"
 )
 # Patients and accessions of proteins are both numbered in this way.
 _NUMBERED = re.compile(r"P\d{5}")
@@ -32,7 +34,11 @@ _ACCESSION = re.compile(
     r"|.*\.(bam|fastq|fq|raw|mzML|CEL)\b"
 )
 _HASH = re.compile(r"[0-9a-f]{32}$")
-_SAMPLE = re.compile(r"(sample|patient|subject|donor|mouse|tumou?r|control|case)[\W_]?\d", re.I)
+_SAMPLE = re.compile(
+    r"(sample|patient|subject|donor|mouse|tumou?r|control|case|ctrl|wt|ko|.+[\W_]rep)"
+    r"[\W_]?\d",
+    re.I,
+)
 _SHORT_SAMPLE = re.compile(r"[sp][\W_]?\d+$", re.I)
 _SHORT_FEATURE = re.compile(r"([fgqvx]|feat(ure)?|var|dim|pc|item|col)[\W_]?\d+$", re.I)
 

@@ -10,14 +10,19 @@ ID_COLUMN = re.compile(
 SAMPLE_COLUMN = re.compile(rf"#?(barcode|({_SAMPLE}|cell|donor).*)", re.I)
 _FEATURE = (
     "gene|transcript|ensembl|entrez|probe|probe.?set|mi.?rna|protein|uniprot|peptide|metabolite"
-    "|lipid|pathway|feature|attrib|otu|asv|taxon|taxa|taxonomy|clade"
+    "|lipid|pathway|feature|attrib|otu|asv|taxon|taxa|taxonomy|clade|representative.sequence"
 )
 FEATURE_COLUMN = re.compile(
     rf"(# ?)?(({_FEATURE})[\W_]?){{1,2}}(symbol|id|name|group|family|accession)?s?"
     r"|(.*[\W_])?symbol",
     re.I,
 )
-_MASS, _TIME = r"m.?z(med|min|max)?", r"rt(med|min|max|[\W_].*)?|ret(ention)?.?time.*"
+# These name features in some fields, and samples in others.
+DOUBTFUL_COLUMN = re.compile(
+    r"(compound|species|genus|sequence|locus|peak)([\W_]?(id|name))?", re.I
+)
+_MASS = r"(average.)?m.?z(med|min|max)?"
+_TIME = r"(average.)?rt(med|min|max|[\W_].*)?|ret(ention)?.?time.*"
 # Pairs of columns that place a feature: on a chromosome, or in a spectrum.
 PLACE_COLUMNS = [
     (re.compile(first, re.I), re.compile(second, re.I))
@@ -25,11 +30,11 @@ PLACE_COLUMNS = [
 ]
 # What describes a feature, in a table with a row for each.
 ANNOTATION_COLUMN = re.compile(
-    rf"{FEATURE_COLUMN.pattern}|description|locus.?id|(.*[\W_])?tax.?id|chr(om(osome)?)?|strand"
+    rf"{FEATURE_COLUMN.pattern}|description|locus.?id|.*(tax.?|[\W_])id|chr(om(osome)?)?|strand"
     r"|(.*[\W_])?(start|end|stop|position|length|width)|gc([\W_]?content)?|npeaks|(exact.?)?mass"
     rf"|{_MASS}|{_TIME}|mol.*weight.*|charge|coverage|score|(unique.)?peptides"
     r"|(grand.|row.?)?(total|sum|mean|average|median)s?|base.?mean|log.?2?.?(fc|fold.?change)"
-    r"|(adj.)?[pq].?val(ue)?|padj|fdr",
+    r"|(adj.)?[pq].?val(ue)?|padj|fdr|lfcSE|stat|logCPM|AveExpr",
     re.I,
 )
 # What the column of values is called, in a file of one sample.
@@ -47,13 +52,18 @@ CLINICAL_TABLE = re.compile(
 OUTCOME_COLUMN = re.compile(
     r"(os|dfs|pfs|dss|rfs|efs|pfi|dfi)[\W_]?(months|days|years|time|status|event)|vital.?status"
     r"|(overall.?)?survival(.?(months|days|years|time|status))?|days.to.(death|last.*)|died"
-    r"|time.to.(event|death)|follow.?up.?(months|days|years|time)|censored|outcome",
+    r"|time.to.(event|death)|follow.?up.?(months|days|years|time)|censored|outcome"
+    r"|surv.?(months|days|years|time)|(?-i:OS|DFS|PFS|RFS|DSS)",
     re.I,
 )
+DESIGN_COLUMN = re.compile(r"(batch|plate)(.?(id|no|nr|number))?|(run|injection).?order", re.I)
+PERSON_COLUMN = re.compile(r"age|sex|gender", re.I)
 TIME_COLUMN = re.compile(r"(.*[\W_]|fu)?(time|months|days|years)", re.I)
 EVENT_COLUMN = re.compile(r"event|(fu)?stat(us)?|death|dead|relapse|censor(ing)?", re.I)
 MASK_TABLE = re.compile(
-    r"(.*[\W_])?(masks?|missing(ness)?|observed|present|presence|indicators?)([\W_\d].*)?", re.I
+    r"(.*[\W_])?(masks?|missing(ness)?|observed|present|presence|indicators?|availab\w+)"
+    r"([\W_\d].*)?",
+    re.I,
 )
 LABEL_COLUMN = re.compile(r"((true|class).?)?labels?|class|target|(ground.?)?truth", re.I)
 LABEL_TABLE = re.compile(r"(.*[\W_])?labels?|y|gt|(ground.?)?truth|class(es)?|targets?", re.I)

@@ -37,7 +37,7 @@ _ENDING = re.compile(
 )
 
 
-def groups(sources: Mapping[Path, Source], options: ReadOptions) -> dict[str, list[Path]]:
+def groups(sources: Mapping[Path, Source], options: ReadOptions) -> dict[str, dict[Path, Source]]:
     """The files that are a sample each, by the name of their view."""
     found: dict[str, dict[Path, Table]] = {}
     for file, source in sources.items():
@@ -51,7 +51,7 @@ def groups(sources: Mapping[Path, Source], options: ReadOptions) -> dict[str, li
                     found.setdefault(layout.name if layout else _GENERAL, {})[file] = top
     if _GENERAL in found and not _are_samples(list(found[_GENERAL].values()), options):
         del found[_GENERAL]
-    return {view: list(tops) for view, tops in found.items()}
+    return {view: {file: sources[file] for file in tops} for view, tops in found.items()}
 
 
 def stacked(view: str, folder: Path, files: Mapping[Path, Source], options: ReadOptions) -> Source:
@@ -105,9 +105,8 @@ def _stack(view: str, place: str, files: Mapping[Path, Source], options: ReadOpt
         values = features(table, _value_columns(table, options)[:1], options)[0].ravel()
         own = table.text(0)
         names = names if columns else own
-        if (np.may_share_memory(own, names) and len(own) == len(names)) or np.array_equal(
-            own, names
-        ):
+        is_shared = len(own) == len(names) and np.may_share_memory(own, names)
+        if is_shared or np.array_equal(own, names):
             columns.append((slice(len(own)), values))
             continue
         check_unique(own.tolist(), table.source, "feature")

@@ -1,5 +1,6 @@
 """Tables with a column per sample."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from imcbench.data.views import Array
 from imcbench.errors import InputError
 from imcbench.loading.read_options import ReadOptions
 from imcbench.loading.readers.checks import listed, tell
-from imcbench.loading.readers.numbers import is_gap, is_number, is_word
+from imcbench.loading.readers.numbers import is_gap, is_number, is_word, parse
 from imcbench.loading.readers.tables.features import features
 from imcbench.loading.readers.tables.header import numbered
 from imcbench.loading.readers.tables.roles import (
@@ -94,7 +95,27 @@ def annotations(table: Table, columns: list[int], options: ReadOptions) -> list[
             last = max([c for c in wordy if c < others[len(others) // 3]], default=0)
             if len(leading := [c for c in others if c < last]) <= LEADING_COLUMNS:
                 found.update(leading)
+        found.update(_unlike_samples(table, [c for c in others if c not in found]))
     return sorted(c for c in found if not options.keeps(names[c]))
+
+
+def _unlike_samples(table: Table, columns: list[int]) -> list[int]:
+    """The columns before and after numbered samples that have no number, and other values."""
+    samples = [c for c in columns if re.search(r"\d", table.columns[c])]
+    outer = [c for c in columns if samples and not samples[0] <= c <= samples[-1]]
+    if not table.has_header or not 0 < len(outer) <= len(samples) / 3 or len(table.rows) < 10:
+        return []
+
+    def profile(column: int) -> Array:
+        values = np.array(
+            [parse(c, table.decimal or ".") for c in table.text(column, _TRIED_CELLS)], float
+        )
+        values = values[np.isfinite(values)]
+        return np.arcsinh(np.quantile(values if values.size else [0], [0.1, 0.5, 0.9]))
+
+    usual = np.array([profile(column) for column in samples[:: 1 + len(samples) // 20]])
+    centre, reach = np.median(usual, axis=0), 0.5 + np.ptp(usual, axis=0)
+    return [column for column in outer if (abs(profile(column) - centre) > reach).any()]
 
 
 def _check_one_quantity(table: Table, titles: list[str], options: ReadOptions) -> None:
@@ -125,6 +146,8 @@ def _numbers(table: Table, columns: list[int], options: ReadOptions) -> Array | 
     """The columns as numbers, if the table keeps numbers and none of these holds a word."""
     if table.numbers is None:
         return None
+    if not {*columns} & {*table.text_columns}:
+        return table.values(columns)
     try:
         return features(table, columns, replace(options, categorical=()))[0]
     except InputError:  # a row may be one of labels or categories

@@ -15,7 +15,7 @@ _GIVE_DIRECTION = "Give --samples-in rows or --samples-in columns"
 
 
 @dataclass(frozen=True)
-class Layout:
+class Arrangement:
     """One way to read a file: the `variables` used, and their arrays, such as `X{1}`, by name."""
 
     variables: list[str]
@@ -31,36 +31,36 @@ class Layout:
         return all(matrix.shape[axis] == self.n_samples for matrix in matrices)
 
 
-def find_layout(file: ArrayFile, labels: Variables, id_counts: list[int]) -> Layout:
-    """The one layout that fits the options, any variables that could be `labels`, and any IDs."""
+def find_arrangement(file: ArrayFile, labels: Variables, id_counts: list[int]) -> Arrangement:
+    """The one way that fits the options, any variables that could be `labels`, and any IDs."""
     found = _given(file) if file.options.variables else _inferred(file, labels)
     if file.options.samples_in:
-        found = [layout for layout in found if layout.runs_along(_AXES[file.options.samples_in])]
+        found = [way for way in found if way.runs_along(_AXES[file.options.samples_in])]
     if not found:
         problem = "no views with the same number of samples were found"
         raise file.error(problem, "Name them with --variables")
-    # Prefer layouts that fit some labels, then those of several views, then the most views.
-    labelled = [layout for layout in found if layout.n_samples in map(len, labels.values())]
-    found = [layout for layout in labelled or found if len(layout.arrays) > 1] or labelled or found
-    if not labelled and not any(layout.in_cell for layout in found):
-        most = max(len(layout.arrays) for layout in found)
-        found = [layout for layout in found if len(layout.arrays) == most]
-    if len(choices := dict.fromkeys(",".join(layout.variables) for layout in found)) > 1:
+    # Prefer ways that fit some labels, then those of several views, then the most views.
+    labelled = [way for way in found if way.n_samples in map(len, labels.values())]
+    found = [way for way in labelled or found if len(way.arrays) > 1] or labelled or found
+    if not labelled and not any(way.in_cell for way in found):
+        most = max(len(way.arrays) for way in found)
+        found = [way for way in found if len(way.arrays) == most]
+    if len(choices := dict.fromkeys(",".join(way.variables) for way in found)) > 1:
         fix = " or ".join(f"--variables {choice}" for choice in choices)
         raise file.error("more than one set of variables could be the views", f"Give {fix}")
     widths = {view if isinstance(view, int) else len(view) for view in file.options.known.values()}
-    found = [layout for layout in found if layout.n_samples in id_counts] or found
-    found = [layout for layout in found if layout.widths() <= widths] or found
+    found = [way for way in found if way.n_samples in id_counts] or found
+    found = [way for way in found if way.widths() <= widths] or found
     if len(found) > 1:
         raise file.error(_EITHER_WAY, _GIVE_DIRECTION)
     return found[0]
 
 
-def sample_axes(file: ArrayFile, layout: Layout) -> dict[str, int]:
+def sample_axes(file: ArrayFile, way: Arrangement) -> dict[str, int]:
     """Each array's sample axis, 0 or -1. A square array runs the way that the others do."""
-    n, told = layout.n_samples, file.options.samples_in
-    axes = {name: 0 if array.shape[0] == n else -1 for name, array in layout.arrays.items()}
-    square = {k: a for k, a in layout.arrays.items() if a.ndim > 1 and a.shape[0] == a.shape[-1]}
+    n, told = way.n_samples, file.options.samples_in
+    axes = {name: 0 if array.shape[0] == n else -1 for name, array in way.arrays.items()}
+    square = {k: a for k, a in way.arrays.items() if a.ndim > 1 and a.shape[0] == a.shape[-1]}
     usual = {_AXES[told]} if told else set(without(axes, square).values())
     if len(usual) != 1 and not all(shapes.equal(array, array.T) for array in square.values()):
         raise file.error(_EITHER_WAY, _GIVE_DIRECTION)
@@ -72,7 +72,7 @@ def stem(name: str) -> str:
     return name.rstrip(digits)
 
 
-def _given(file: ArrayFile) -> list[Layout]:
+def _given(file: ArrayFile) -> list[Arrangement]:
     names = list(file.options.variables)
     arrays: Variables = {}
     for name in names:
@@ -80,12 +80,12 @@ def _given(file: ArrayFile) -> list[Layout]:
     if not all(map(shapes.is_numeric, arrays.values())):
         raise file.error("a view must be an array of real numbers", "Check --variables")
     in_cell = len(names) == 1 and isinstance(file.variables[names[0]], list)
-    return [Layout(names, arrays, n, in_cell) for n in _shared_lengths(arrays)]
+    return [Arrangement(names, arrays, n, in_cell) for n in _shared_lengths(arrays)]
 
 
-def _inferred(file: ArrayFile, labels: Variables) -> list[Layout]:
+def _inferred(file: ArrayFile, labels: Variables) -> list[Arrangement]:
     variables = without(file.variables, [*labels, file.options.indicator])
-    cells = _cell_layouts(variables)
+    cells = _of_cells(variables)
     likely = [cell for cell in cells if not _is_auxiliary(cell, variables)]
     in_cells = [array for cell in likely for array in cell.arrays.values()]
     loose = {
@@ -94,7 +94,7 @@ def _inferred(file: ArrayFile, labels: Variables) -> list[Layout]:
         if shapes.is_numeric(value) and not any(shapes.equal(value, array) for array in in_cells)
     }
     lengths = {n for value in loose.values() if shapes.is_matrix(value) for n in _lengths(value)}
-    groups = [Layout(list(v), v, n) for n in sorted(lengths) if (v := _loose_views(loose, n))]
+    groups = [Arrangement(list(v), v, n) for n in sorted(lengths) if (v := _loose_views(loose, n))]
     several = [group for group in groups if len(group.arrays) > 1]
     if likely:
         # Loose matrices compete with a cell array of views only if they have as many samples.
@@ -106,17 +106,17 @@ def _inferred(file: ArrayFile, labels: Variables) -> list[Layout]:
     return groups if several else cells or groups
 
 
-def _cell_layouts(variables: Variables) -> list[Layout]:
-    """A layout for each cell array of matrices and each length that they share, without copies."""
-    layouts: list[Layout] = []
+def _of_cells(variables: Variables) -> list[Arrangement]:
+    """A way to read each cell array of matrices and each length that they share, without copies."""
+    ways: list[Arrangement] = []
     for name, value in variables.items():
         arrays = _members(name, value) if isinstance(value, list) else {}
         members = list(arrays.values())
         if all(map(shapes.is_numeric, members)) and any(map(shapes.is_matrix, members)):
-            earlier = [old.arrays.values() for old in layouts if len(old.arrays) == len(arrays)]
+            earlier = [old.arrays.values() for old in ways if len(old.arrays) == len(arrays)]
             if not any(all(map(shapes.equal, members, other)) for other in earlier):
-                layouts += [Layout([name], arrays, n, True) for n in _shared_lengths(arrays)]
-    return layouts
+                ways += [Arrangement([name], arrays, n, True) for n in _shared_lengths(arrays)]
+    return ways
 
 
 def _loose_views(loose: Variables, n: int) -> Variables:
@@ -155,14 +155,14 @@ def _shared_lengths(arrays: Variables) -> list[int]:
     return sorted(set.intersection(*map(_lengths, arrays.values()))) if arrays else []
 
 
-def _holds_masks(layout: Layout) -> bool:
+def _holds_masks(way: Arrangement) -> bool:
     """Whether its arrays are narrow, binary and of one shape."""
-    sizes = {array.shape for array in layout.arrays.values()}
+    sizes = {array.shape for array in way.arrays.values()}
     narrow = len(sizes) == 1 and min(*sizes) <= MAX_VIEWS
-    return narrow and all(map(shapes.is_binary, layout.arrays.values()))
+    return narrow and all(map(shapes.is_binary, way.arrays.values()))
 
 
-def _is_auxiliary(cell: Layout, variables: Variables) -> bool:
+def _is_auxiliary(cell: Arrangement, variables: Variables) -> bool:
     """Whether a cell array holds graphs, splits, masks, or flags for other arrays' entries."""
     arrays = list(cell.arrays.values())
     if all(map(shapes.is_square, arrays)) or all(map(shapes.is_split, arrays)):
