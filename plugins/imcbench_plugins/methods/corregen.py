@@ -84,7 +84,7 @@ class CorreGen(CountReducer, NeuralClusterer):
         optimiser = adam(trained, self.learning_rate, betas=(0.9, 0.99))
         [training] = self._plan(views, training=(self.epochs, len(inputs[0])))
         masses = inputs[0].new_ones(2, len(inputs[0]))
-        steps, since = count(), count(-1 - math.ceil(self.masses_from * training.epochs))
+        steps, since = count(1), count(-1 - math.ceil(self.masses_from * training.epochs))
 
         def keys(rows: Tensor, progress: float) -> list[Tensor]:
             return [f(x[rows]) for f, x in zip(model.targets, inputs, strict=True)]
@@ -130,7 +130,8 @@ class CorreGen(CountReducer, NeuralClusterer):
         first = torch.where(has_first[:, None], normalize(first), decoded)
         candidates = decoded[has_second].T
         partners = in_chunks(lambda rows: (rows @ candidates).argmax(dim=1), first)
-        return torch.cat([first, normalize(second[has_second][partners])], dim=1).cpu().numpy()
+        joined = torch.cat([first, normalize(second[has_second][partners])], dim=1)
+        return normalize(joined).cpu().numpy()
 
 
 def terms(

@@ -81,8 +81,8 @@ class DCG(CountReducer, HeadClusterer):
             if len(both) < 2:  # BatchNorm needs two
                 return {"total": inputs[0].new_zeros((), requires_grad=True)}
             observed = [x[rows[has]] for x, has in zip(inputs, present[rows].T, strict=True)]
-            parts = model.losses([x[both] for x in inputs], self.alpha)
-            return with_total({**parts, "diffusion": model.diffusion_loss(observed)})
+            parts = {"diffusion": model.diffusion_loss(observed)}
+            return with_total(parts | model.losses([x[both] for x in inputs], self.alpha))
 
         [training] = self._plan(views, training=(self.epochs, len(present)))
         self._train(views, training, adam(model.parameters(), self.learning_rate), losses)

@@ -84,15 +84,9 @@ class RACDMVC(CountReducer, NeuralClusterer):
         trained = [p for p in model.parameters() if p.requires_grad]
         optimiser = adam(trained, self.learning_rate, betas=(0.9, 0.99))
         [training] = self._plan(views, training=(self.epochs, len(inputs[0])))
-        steps, epochs = count(), count()
-        joined: list[Tensor] = []  # this epoch's keys of both views
+        steps = count(1)
+        batches: list[Tensor] = []  # of this epoch, so far
         centres: Tensor | None = None
-
-        def renew_centres(last_means: Losses) -> None:
-            nonlocal centres
-            if next(epochs) / training.epochs >= self.warmup:
-                centres = self._centres(normalize(torch.cat(joined)), centres)
-            joined.clear()
 
         def keys(rows: Tensor, progress: float) -> list[Tensor]:
             return [f(x[rows]).float() for f, x in zip(model.targets, inputs, strict=True)]
@@ -100,17 +94,24 @@ class RACDMVC(CountReducer, NeuralClusterer):
         def losses(rows: Tensor, progress: float) -> Losses:
             batch, targets = [x[rows] for x in inputs], [x[rows] for x in aims]
             own = keys(rows, progress)
-            joined.append(torch.cat(own, dim=1))
             return model.terms(batch, targets, own, centres, self.temperature, self.bandwidth)
 
         def step(rows: Tensor, progress: float) -> Losses:
-            risen = min(next(steps) / (self.warmup * training.steps), 1)
-            optimiser.param_groups[0]["lr"] = self.learning_rate * risen
+            nonlocal centres
+            done = next(steps) / training.steps
+            optimiser.param_groups[0]["lr"] = self.learning_rate * min(done / self.warmup, 1)
             parts = self._descend(optimiser, losses, rows, progress)
             model.follow(self.momentum)
+            batches.append(rows)
+            if len(batches) == len(training.sizes):
+                # This pass also moves BatchNorm's statistics, so it is made in every epoch.
+                joined = torch.cat(keys(torch.cat(batches), progress), dim=1)
+                batches.clear()
+                if self.warmup <= done < 1:
+                    centres = self._centres(normalize(joined), centres)
             return parts
 
-        self._repeat(views, training, step, renew_centres, forward=keys)
+        self._repeat(views, training, step, forward=keys)
 
     def _batch_sizes(self, phase: str, n_rows: int) -> list[int]:
         sizes = super()._batch_sizes(phase, n_rows)

@@ -11,6 +11,7 @@ from imcbench_plugins.methods.shared.batches import Batch
 from imcbench_plugins.methods.shared.networks import Linear, relu_layers
 
 COUPLINGS, COUPLING_LAYERS = 4, 5
+FLOOR = 1e-10
 
 
 class Flow(nn.Module):
@@ -114,7 +115,7 @@ def neighbour_loss(codes: Tensor, has: Tensor) -> Tensor:
 
 def prototype_loss(codes: Tensor, has: Tensor, centres: Tensor) -> Tensor:
     """P: every view should be sure of the prototype that the observed views prefer."""
-    logs = (-torch.cdist(codes, centres[None])).log_softmax(dim=2)
-    preferred = (has * logs.exp()).sum(dim=0).argmax(dim=1)
+    shares = (-torch.cdist(codes, centres[None])).softmax(dim=2)
+    logs, preferred = (shares + FLOOR).log(), (has * shares).sum(dim=0).argmax(dim=1)
     chosen = logs.gather(2, preferred[None, :, None].expand(len(codes), -1, 1))
-    return -chosen.mean() - (logs.exp() * logs).sum(dim=2).mean()
+    return -chosen.mean() - (shares * logs).sum(dim=2).mean()
