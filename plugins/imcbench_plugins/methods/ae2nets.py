@@ -28,6 +28,7 @@ class AE2Nets(NeuralClusterer):
       of views. The paper derives plain gradient steps for deeper networks.
     - Adam starts afresh on each batch's rows of H, and no batch is dropped. The demo carries the
       moments over from other samples, and skips the last batch.
+    - The update of q_v leaves H alone. In the demo it also moves H by one small step.
 
     Args:
         hidden_size, latent_size: the widths of f_v's output and of H.

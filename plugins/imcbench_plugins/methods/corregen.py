@@ -46,6 +46,7 @@ class CorreGen(CountReducer, NeuralClusterer):
     - Partners are sought among all rows, not in random batches. The k-means is Euclidean, on rows
       of equal length.
     - Sinkhorn always takes 50 rounds, in float64 and not in logarithms.
+    - The learning rate rises evenly over the steps taken. That code also counts a dropped batch.
     - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as
       under preset `paper`.
     - With `max_steps`, BatchNorm's statistics are measured afresh before they are used.

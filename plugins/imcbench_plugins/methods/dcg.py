@@ -43,7 +43,8 @@ class DCG(CountReducer, HeadClusterer):
     predicted noise. Ours takes that one step.
 
     Departures from that code:
-    - The settings are those for LandUse-21, for all data. The last epoch counts, not the best.
+    - The settings are those for LandUse-21, for all data. That code has a seed for each dataset,
+      and other layers for CUB. The last epoch counts, not the best.
     - Features are scaled to [0, 1], unless `scaling` is `none`, as under preset `paper`.
     - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as
       under preset `paper`.

@@ -36,9 +36,10 @@ class DIMVC(CountReducer, HeadClusterer):
 
     Departures from that code:
     - The settings are those for Caltech, for all data. Its data comes scaled, and we scale features
-      to [0, 1]. Biases start as in torch, not at 0.
+      to [0, 1]. Biases start as in torch, not at 0, and Adam's ε is torch's 1e-8, not 1e-7.
     - In pretraining, the shorter views are padded with their own observed rows. That code draws
-      the padding from all rows, so **it lets hidden ones in**.
+      the padding from all rows, so **it lets hidden ones in**, and it also scores them.
+    - Each sample gets one label. That code scores an incomplete sample once for each of its views.
     - The last phase draws each batch afresh. k-means always has 10 starts.
     - With `max_steps`, each view's first centres are put in the order of the first targets. So
       short a run cannot untangle them.

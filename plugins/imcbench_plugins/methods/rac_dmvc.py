@@ -41,7 +41,10 @@ class RACDMVC(CountReducer, NeuralClusterer):
     Departures from that code:
     - The settings are those for Scene-15, for all data. The last epoch counts, not the best.
     - It reconstructs the rows as given. Under noise, that code reconstructs the clean ones.
-    - Attention covers all samples, not chunks of 1,024 in the order of the file.
+    - Each epoch draws new batches. That code repeats the first epoch's, so it never trains on the
+      pairs of the dropped batch.
+    - Attention covers all samples, not chunks of 1,024 in the order of the file. The last k-means
+      has 10 starts.
     - The encoders get standardised features, unless `scaling` is `none`, as under preset `paper`.
     - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as
       under preset `paper`.

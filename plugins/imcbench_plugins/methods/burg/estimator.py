@@ -33,9 +33,13 @@ class BURG(CountReducer, NeuralClusterer):
 
     Departures from that code:
     - **That code lets hidden views in**, through the scaling and BatchNorm. Ours sees only
-      observed rows. BatchNorm always takes the statistics of the rows at hand.
+      observed rows. BatchNorm always takes the statistics of the rows at hand. For the prototypes
+      and the labels these are all rows, not chunks of 128.
     - Each view goes through its own flow. In training, that code picks the flow by position in a
       list that lacks the recovered view.
+    - A recovered code is drawn to its nearest neighbour's. In that code the distances are NaN
+      (0 × ∞), so **it is drawn to the batch's first row**, whatever that holds.
+    - The last k-means has 10 starts, not one.
     - An epoch has at least one batch. A term is left out where a batch has no rows for it.
     - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as
       under preset `paper`.
