@@ -87,7 +87,8 @@ class Findings:
         """Reasons not to trust the clusters."""
         if self._batches is None:
             return self._doubts(None)
-        confirmed = self.n_clusters > 1 and self.stability.confirmed
+        tested = self.stability.shuffled and not self.too_small
+        confirmed = self.n_clusters > 1 and self.stability.confirmed if tested else None
         about_batches = self._batches.doubts(self.labels, confirmed)
         return [*about_batches, *self._doubts(self._batches.column.name)]
 

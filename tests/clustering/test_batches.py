@@ -57,6 +57,44 @@ def test_a_batch_that_is_a_group_is_called_neither(batches):
     assert ari(GROUPS, result.labels) == 1 and "cannot be told apart" in doubt
 
 
+def confounded(seed, n, distance, offset, beside=0):
+    """Two groups that are the batches in 90 % of samples. Two more may cross them evenly."""
+    rng = np.random.default_rng(seed)
+    groups, others = np.arange(n) % 2, np.arange(n) // 2 % 2
+    batches = groups ^ (np.arange(n) < n // 10)
+    clean = rng.normal(size=(n, 100)) + distance / 200**0.5 * rng.normal(size=(2, 100))[groups]
+    clean += beside * rng.normal(size=(2, 100))[others]
+    views = [clean + offset * rng.normal(size=(2, 100))[batches]]
+    return views, batches, groups + 2 * others * (beside > 0)
+
+
+@pytest.mark.parametrize("offset", [0.4, 1.2])
+@pytest.mark.parametrize(
+    ("n", "distance", "beside", "is_allowed"),
+    [(60, 4, 0, False), (150, 4, 0, False), (150, 6, 0, True), (160, 6, 0.7, True)],
+)
+def test_weak_groups_in_batches_of_their_own_are_kept_or_named(
+    n, distance, beside, is_allowed, offset
+):
+    views, batches, groups = confounded(0, n, distance, offset, beside)
+    covariates = pd.DataFrame({"batch": batches})
+    result = imcbench.cluster(views, groups.max() + 1, covariates=covariates, **QUICK)
+    is_told = any("cannot be told apart" in doubt for doubt in result.doubts)
+    assert ari(groups, result.labels) > 0.8 or (is_told and not is_allowed)
+
+
+def test_a_shift_along_a_gradient_of_the_samples_is_kept():
+    rng = np.random.default_rng(0)
+    batches, axis = np.arange(200) % 2, rng.normal(size=300)
+    clean = np.outer(rng.normal(size=200) + 1.5 * batches, axis / 2) + rng.normal(size=(200, 300))
+    result = clustered([clean + 0.7 * rng.normal(size=(2, 300))[batches]], batches)
+    before, after = (
+        v[1::2].mean(axis=0) - v[::2].mean(axis=0) for v in (clean, *result.data.views)
+    )
+    assert np.linalg.norm(after - before) < 0.3 * np.linalg.norm(before)
+    assert "was kept" in result.preparation[0] and "cannot be told apart" in result.doubts[0]
+
+
 def test_gaps_mutations_and_samples_of_no_batch_stay_as_they_are():
     views = cohort(EVEN)
     views["protein"][::4] = views["rna"][1::4, :5] = np.nan
