@@ -94,7 +94,7 @@ class Findings:
 
     def _doubts(self, batch: Hashable) -> list[str]:
         if self.n_clusters == 1:
-            if self.chosen_by and self.stability.like_noise:
+            if self.chosen_by and self.stability.rejected:
                 return [
                     f"The samples form one group. The {self.n_asked} clusters that were tried are "
                     "no better separated than those of noise or of one gradient "

@@ -63,7 +63,7 @@ def search(
             chosen_by += " and a test for subgroups"
     labels = found.labels
     stability = trust.stability(refit, run, views, points, labels, found.count, subsamples, rng)
-    if chosen_by and stability.like_noise and not stability.too_small:
+    if chosen_by and stability.rejected:
         labels, tree = np.zeros_like(labels), Tree({})
     return replace(found, labels=labels, chosen_by=chosen_by), scores, stability, tree
 

@@ -1,5 +1,6 @@
 """Whether clusters are set apart by a valley, where few samples lie, or are slices of one cloud."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -40,23 +41,25 @@ def steady_valleys(points: Points, labels: Array) -> Array:
 
 def valleys(points: Points, labels: Array) -> Array:
     """The depth of the valley between each pair of clusters, in the order of `combinations`."""
+    return np.array([_valley_depth(*sides) for sides in sides_of_pairs(points, labels)])
+
+
+def sides_of_pairs(points: Points, labels: Array) -> Iterator[tuple[Array, Array]]:
+    """For each pair of clusters, where the members of each lie on the line between them."""
     n_clusters = int(labels.max()) + 1
     if n_clusters == 1:
-        return np.empty(0)
+        return
     by_view, distances = held_out_evidence(points, labels)
     evidence = by_view.sum(axis=0)
     members = [np.flatnonzero(labels == cluster) for cluster in range(n_clusters)]
-
-    def depth(a: int, b: int) -> float:
+    for a, b in combinations(range(n_clusters), 2):
         # Dividing by the distance in a sample's own views puts all samples on one scale.
         left, right = (
             (evidence[rows, b] - evidence[rows, a])
             / (points.shares[rows] @ distances[:, a, b]).clip(1e-9)
             for rows in (members[a], members[b])
         )
-        return _valley_depth(left, right)
-
-    return np.array([depth(a, b) for a, b in combinations(range(n_clusters), 2)])
+        yield left, right
 
 
 def _valley_depth(left: Array, right: Array) -> float:

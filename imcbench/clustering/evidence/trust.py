@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
+from imcbench.clustering.evidence.flatness import is_flat
 from imcbench.clustering.evidence.separation import deepest, separation, steady_valleys
 from imcbench.clustering.evidence.shuffling import shuffled_copy
 from imcbench.clustering.placing.discriminant import Discriminant
@@ -25,7 +26,9 @@ _SUBSAMPLE_SIZE, _COPY_SIZE, _PER_CLUSTER = 1500, 500, 30
 _TWICE = 2  # so many copies are clustered twice, for their stability, which decides nothing
 _MIN_LEAD = 1.5  # of the separation over that of the copies, in standard errors
 MIN_DEPTH = 1.5  # of a valley, in standard errors
-_MIN_TO_REJECT = 80  # with fewer samples, the valley between real groups too often goes unseen
+_SETTLED = 4.5  # a lead over the first copies that more copies would not undo
+_MIN_TO_REJECT = 120  # with fewer samples, the valley between real groups too often goes unseen
+_RIDGE, _MIN_FOR_RIDGE = -1, 60  # a separation that real groups seldom have, from so many samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +40,9 @@ class Stability:
         per_sample: the share of its subsamples in which each sample kept its cluster.
         shuffled: `overall` for shuffled copies, which keep each view's covariance and gaps.
         separation: the depth of the deepest valley between the clusters, in standard errors.
-        shuffled_separation: `separation` for those copies and a few more.
+        shuffled_separation: `separation` for those copies, and for more unless it is far lower.
         valleys: the depth between each pair of clusters, on which the markers' p-values rest.
+        flat: whether no clear valley shows, and the samples are spread evenly across the deepest.
     """
 
     overall: float
@@ -47,6 +51,7 @@ class Stability:
     separation: float
     shuffled_separation: list[float]
     valleys: Array
+    flat: bool = False
 
     @property
     def like_noise(self) -> bool:
@@ -61,6 +66,11 @@ class Stability:
     def confirmed(self) -> bool:
         """Whether a clear valley lies between the clusters, and a deeper one than in noise."""
         return self.separation >= MIN_DEPTH and not self.like_noise
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the samples are one cloud or one gradient, by a test that could have told."""
+        return (self.like_noise or self.flat) and not self.too_small
 
     @property
     def doubts(self) -> list[str]:
@@ -85,7 +95,8 @@ class Stability:
     @property
     def too_small(self) -> bool:
         """Whether the clusters are not confirmed, but the test had too few samples to do so."""
-        return bool(self.shuffled) and not self.confirmed and self.n_samples < _MIN_TO_REJECT
+        needed = _MIN_FOR_RIDGE if self.separation <= _RIDGE else _MIN_TO_REJECT
+        return bool(self.shuffled) and not self.confirmed and self.n_samples < needed
 
     @property
     def n_samples(self) -> int:
@@ -120,16 +131,17 @@ def stability(
     drawn = list(_subsamples(len(labels), subsamples, rng))
     refit = partial(_on_subsample, fit, views, points, labels, count)
     tasks = [partial(refit, rows, *rng.spawn(1)) for rows in drawn]
-    copies = range(max(2, subsamples // 2))
-    results = run(
-        [*tasks, *(partial(on_copy, fit, views, count, n < _TWICE, *rng.spawn(1)) for n in copies)]
-    )
-    scores, kept = zip(*results[:subsamples], strict=True)
-    shuffled, separations = map(list, zip(*results[subsamples:], strict=True))
+    streams = enumerate(rng.spawn(max(_TWICE, subsamples // 2)))
+    copies = [partial(on_copy, fit, views, count, n < _TWICE, own) for n, own in streams]
+    results, depth = run([*copies[:_TWICE], *tasks]), deepest(depths)
+    shuffled, separations = map(list, zip(*results[:_TWICE], strict=True))
+    if depth < max(separations) + _SETTLED:
+        separations += [own for _, own in run(copies[_TWICE:])]
+    scores, kept = zip(*results[_TWICE:], strict=True)
     rows = np.concatenate(drawn)
     per_sample = np.bincount(rows, np.concatenate(kept)) / np.bincount(rows)
-    overall = float(np.mean(scores))
-    return Stability(overall, per_sample, shuffled[:_TWICE], deepest(depths), separations, depths)
+    flat = bool(labels.any()) and depth < MIN_DEPTH and is_flat(points, labels, depths)
+    return Stability(float(np.mean(scores)), per_sample, shuffled, depth, separations, depths, flat)
 
 
 def leads(depth: float, copies: Sequence[float]) -> bool:

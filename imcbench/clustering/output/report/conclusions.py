@@ -39,7 +39,7 @@ def conclusions(result: Findings, clustered_too: Mapping[str, str]) -> list[Conc
 def _one_group(result: Findings) -> Conclusion:
     answer = f"The {len(result.labels):,} samples form one group."
     detail = "The method put them all together."
-    if result.chosen_by and result.stability.like_noise:
+    if result.chosen_by and result.stability.rejected:
         detail = (
             f"The best division, into {result.n_asked} groups, was no clearer than those of random "
             "data. The samples may still vary gradually."
