@@ -1,9 +1,10 @@
 """How often `imcbench.cluster` errs in its verdict, on 40 planted inputs of each kind.
 
-    python benchmarks/verdict.py [FIRST_SEED]
+    python benchmarks/verdict.py [FIRST_SEED] [noise] [gradients] [clusters]
 
 Even seeds ask for `auto`, and odd ones for a number. Noise or a gradient errs if it passes as
-several clusters with no doubt of their separation. Clear clusters err if they get any doubt at all.
+several clusters with no doubt of their separation, or if `auto` splits 150 samples or more of it.
+Clear clusters err if they get any doubt at all.
 Each is compared with the fewest shuffled copies, two, which is quick but less exact than the
 default five. The verdict's constants were chosen on seeds under 1000.
 Exits with 1 if a target is missed.
@@ -54,14 +55,15 @@ def judge(kind, seed):
 def errs(kind, result):
     if kind == "clusters":
         return bool(result.doubts)
-    return result.n_clusters > 1 and not result.stability.doubts
+    must_be_one = bool(result.chosen_by) and len(result.labels) >= 150
+    return result.n_clusters > 1 and (must_be_one or not result.stability.doubts)
 
 
 if __name__ == "__main__":
     first = int(sys.argv[1]) if sys.argv[1:] else 1000
     missed = False
     with threadpool_limits(1):
-        for kind in "noise", "gradients", "clusters":
+        for kind in sys.argv[2:] or ["noise", "gradients", "clusters"]:
             results = {seed: judge(kind, seed) for seed in range(first, first + INPUTS)}
             wrong = [seed for seed, result in results.items() if errs(kind, result)]
             asked = [result for result in results.values() if result.chosen_by]

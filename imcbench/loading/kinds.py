@@ -16,6 +16,7 @@ _MAX_RATING, _MAX_SCORE, _MAX_PIXEL = 10, 100, 255
 _MAX_MEDIAN_COUNT = 10_000  # whole numbers beyond it are rounded intensities
 _MAX_REPEATS = 15  # of a word in a text, in 99 % of cases
 _TAIL, _LONG_TAIL = 4, 5  # the 99th percentile of the positive values, over their median
+_SLIGHT, _PLAIN = 0.03, 0.1  # standard deviations of the logarithm of the samples' factors
 
 
 def kind_of(matrix: Any) -> str:
@@ -33,10 +34,10 @@ def kind_of(matrix: Any) -> str:
         return NEITHER  # like the words of texts, which `scale` weighs by TF-IDF
     if is_whole or is_large:
         has_tail = width >= _WIDE and high >= _TAIL * median and _is_skewed(values)
-        are_amounts = has_tail or _shares_a_factor(values)
+        are_amounts = has_tail or _shares_a_factor(values, _SLIGHT if width >= _WIDE else _PLAIN)
     else:
         has_tail = high >= _LONG_TAIL * median and (values == 0).mean() < 0.1
-        are_amounts = has_tail and _shares_a_factor(values)
+        are_amounts = has_tail and _shares_a_factor(values, _PLAIN)
     return NEITHER if not are_amounts else COUNTS if is_whole else INTENSITIES
 
 
@@ -70,14 +71,14 @@ def _is_skewed(values: Array) -> bool:
     return bool((cubes > 0.5 * squares**1.5).mean() > 0.5)
 
 
-def _shares_a_factor(values: Array) -> bool:
+def _shares_a_factor(values: Array, least: float) -> bool:
     """Whether each sample has a factor of its own on all features, as from depth or loading."""
     table = np.ma.masked_invalid(values)
     ratios = table / table.mean(axis=0)
     order = np.argsort(table.mean(axis=0))
     halves = [np.ma.sqrt(ratios[:, order[start::2]]).mean(axis=1) ** 2 for start in (0, 1)]
     logs = np.ma.compress_cols(np.ma.log(np.ma.vstack([*halves, table.std(axis=1)])))
-    if logs.shape[1] < 4 or logs.std(axis=1).min() < 0.1:
+    if logs.shape[1] < 4 or logs.std(axis=1).min() < least:
         return False
     one, other, spread = logs
     factor = (one + other) / 2

@@ -110,7 +110,10 @@ class Plan:
         if view in self.fitted:
             return _repeat(view, matrix, names, self.fitted[view])
         steps = self._chosen(view, matrix, kind)
-        return _learn(view, matrix, names, steps, self.width(view, matrix.shape[1]))
+        top, is_asked = self.width(view, matrix.shape[1]), {view, _EVERY_VIEW} & {*self.top}
+        if top < matrix.shape[1] and not (steps or is_asked) and _is_standardised(matrix):
+            top = matrix.shape[1]
+        return _learn(view, matrix, names, steps, top)
 
     def _chosen(self, view: str, matrix: Any, kind: str | None) -> list[str]:
         steps = [kind or kind_of(matrix)] if self.steps_of(view) == [AUTO] else self.steps_of(view)
@@ -175,6 +178,15 @@ def by_view(items: Sequence[str]) -> dict[str, list[str]]:
             view, _, item = item.rpartition("=")
         found.setdefault(view, []).append(item)
     return found
+
+
+def _is_standardised(matrix: Any) -> bool:
+    """Whether most features vary alike, as z-scores do, so that none is among the most variable."""
+    if not isinstance(matrix, np.ndarray):
+        return False
+    some = np.ma.masked_invalid(matrix[:, :: matrix.shape[1] // _KEPT])
+    low, high = np.quantile(some.std(axis=0).filled(0), [0.25, 0.9])
+    return bool(high < 1.01 * low)
 
 
 def _learn(

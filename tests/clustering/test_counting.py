@@ -30,6 +30,30 @@ def test_only_a_test_with_enough_samples_answers_one_group():
     assert clear.n_clusters == 2 and not clear.too_small and not clear.doubts
 
 
+def along(places, rng):
+    turns = (np.linalg.qr(rng.normal(size=(width, 1)))[0].T for width in (20, 12))
+    return [places[:, None] @ turn + rng.normal(size=(len(places), turn.size)) for turn in turns]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_flat_gradient_is_one_group_and_groups_that_overlap_are_not(seed):
+    rng = np.random.default_rng(seed)
+    flat = imcbench.cluster(along(rng.uniform(0, 20, 150), rng), **KMEANS)
+    assert flat.n_clusters == 1 and flat.stability.flat
+    groups = np.arange(100) % 2
+    overlapping = imcbench.cluster(along(2.5 * groups, rng), **KMEANS)
+    assert ari(groups, overlapping.labels) > 0.4
+
+
+def test_more_copies_are_clustered_only_if_they_could_change_the_verdict():
+    clear, noise = (
+        imcbench.cluster(planted(300, n_clusters=2, separation=apart)[0], 2, method="mean-kmeans")
+        for apart in (12, 0)
+    )
+    assert len(clear.stability.shuffled_separation) == 2 and clear.stability.confirmed
+    assert len(noise.stability.shuffled_separation) == 5 and noise.stability.like_noise
+
+
 def test_a_given_number_stands_and_the_tree_has_the_subgroups():
     result = imcbench.cluster(nested(), 2, **KMEANS)
     tree = result.tree().set_index("group")

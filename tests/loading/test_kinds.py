@@ -27,6 +27,7 @@ KINDS = {
         "genes": rng.poisson(levels(4, 200)),
         "of even depth": rng.poisson(levels(4, 200, depth=0)),
         "shallow": rng.poisson(levels(-1, 500)),
+        "of nearly even depth": rng.poisson(np.outer(np.linspace(85, 115, 120), range(1, 61))),
         "a few antibodies": rng.poisson(levels(4, 12)),
     },
     "intensities": {
@@ -94,3 +95,4 @@ def test_what_the_file_says_counts_and_very_wide_views_are_cut():
     done = AUTO.apply(MultiViewData(views, value_kinds={"view1": "counts", "view2": "neither"}))
     assert done.transforms["view1"]["steps"] == ["counts"] and "view2" not in done.transforms
     np.testing.assert_array_equal(done.views[2], wide[:, ::3])
+    assert AUTO.apply(MultiViewData([wide / wide.std(axis=0)])).view_dims[0] == 6000

@@ -28,7 +28,7 @@ _MIN_LEAD = 1.5  # of the separation over that of the copies, in standard errors
 MIN_DEPTH = 1.5  # of a valley, in standard errors
 _SETTLED = 4.5  # a lead over the first copies that more copies would not undo
 _MIN_TO_REJECT = 120  # with fewer samples, the valley between real groups too often goes unseen
-_RIDGE, _MIN_FOR_RIDGE = -1, 60  # a separation that real groups seldom have, from so many samples
+_RIDGE, _MIN_FOR_RIDGE = -0.5, 60  # a separation that real groups seldom have, and the samples
 
 
 @dataclass(frozen=True, eq=False)
