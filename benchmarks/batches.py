@@ -3,7 +3,8 @@
     python benchmarks/batches.py [FIRST_SEED]
 
 Each cohort has 2 or 3 groups and two batches. A result is right if its ARI is within 0.15 of that
-on the same samples without offsets. Exits with 1 if over 5 % are wrong with no warning.
+on the same samples without offsets. The constants were chosen on seeds under 2000.
+Exits with 1 if over 5 % are wrong with no warning.
 """
 
 import sys
@@ -49,7 +50,7 @@ def outcome(seed, confounded, distance, offset, samples, groups):
 
 
 if __name__ == "__main__":
-    first = int(sys.argv[1]) if sys.argv[1:] else 1000
+    first = int(sys.argv[1]) if sys.argv[1:] else 2000
     cells = list(product(*GRID.values()))
     with threadpool_limits(1):
         outcomes = [outcome(seed, *cell) for seed, cell in enumerate(cells, first)]
