@@ -5,20 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from imcbench import Array
+from imcbench import Array, fill, presence, scale
 from imcbench_plugins.methods.shared.algebra import spread, unit_rows
+from imcbench_plugins.methods.shared.estimator import Clusterer
 from imcbench_plugins.methods.shared.kmeans import kmeans
-from imcbench_plugins.methods.shared.observed import complete_pairs, observed_rows
+from imcbench_plugins.methods.shared.observed import complete_pairs
 from imcbench_plugins.methods.shared.parameters import Count, Positive
 from imcbench_plugins.methods.shared.spectral import inverse_roots, leading, smooth
-from imcbench_plugins.methods.shared.word_counts import CountReducer
+from imcbench_plugins.methods.shared.word_counts import holds_counts
 
 TOLERANCE = 1e-8
 BLOCK = 2**17  # entries of A that are looked at at once
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class IMG(CountReducer):
+class IMG(Clusterer):
     """IMG (Zhao, Liu and Fu, IJCAI 2016): shared codes of two views, and a graph learnt on them.
 
     Minimises Σ_v (‖X_v − P U_v‖² + λ ‖U_v‖²) + β tr(Pᵀ L_A P) + γ ‖A‖² by an augmented Lagrangian,
@@ -30,8 +31,8 @@ class IMG(CountReducer):
       0 without making its columns sum to 1 again.
     - A starts uniform. The authors' code starts its Laplacian as noise, which is indefinite.
     - λ, β and γ are those of the authors' demo, for all data. Gaps inside a view get column means.
-    - Sparse word counts are reduced to a few dense columns first, unless `reduce_counts` is off, as
-      under preset `paper`. The authors' scaling is meant for images.
+    - Sparse word counts get TF-IDF and rows of unit length instead, unless `scale_counts` is off,
+      as under preset `paper`. The authors' scaling makes the rarest words weigh most.
 
     Args:
         ridge, graph_weight, spread_weight: λ, β and γ.
@@ -47,13 +48,16 @@ class IMG(CountReducer):
     ridge: Positive = 0.01
     graph_weight: Positive = 1.0
     spread_weight: Positive = 100.0
+    scale_counts: bool = True
     max_iter: Count = 200
     starts: Count = 100
 
     def _cluster(self, views: list[Array]) -> Array:
         paired = complete_pairs(views, max(self.n_clusters, 2))
-        rows, present = observed_rows(views)
-        data = [spread(unit_rows(x.T).T, seen) for x, seen in zip(rows, present.T, strict=True)]
+        present = presence(views)
+        data = [
+            spread(self._scaled(x[seen]), seen) for x, seen in zip(views, present.T, strict=True)
+        ]
         pairs, identity = [x[paired] for x in data], np.eye(self.n_clusters)
         codes = np.random.default_rng(self.random_state).random((len(paired), self.n_clusters))
         copy, multiplier, penalty = codes.copy(), np.zeros_like(codes), 0.1
@@ -76,6 +80,12 @@ class IMG(CountReducer):
                 break
         self.embedding_ = affinity.embedding(self.n_clusters)
         return kmeans(self.embedding_, self.n_clusters, self.random_state, self.starts).labels_
+
+    def _scaled(self, rows: Array) -> Array:
+        """A view's observed rows, with features of unit length. In counts, the rows have it."""
+        if self.scale_counts and holds_counts(rows):
+            return unit_rows(fill(scale([rows]))[0])
+        return unit_rows(fill([rows])[0].T).T
 
 
 class Affinity:

@@ -7,12 +7,13 @@ from numpy.testing import assert_array_equal
 import imcbench
 from imcbench import fill, hide
 from imcbench.data.prepare import _holds_counts
-from imcbench_plugins.methods.shared.word_counts import holds_counts
+from imcbench_plugins.methods.shared.word_counts import CountReducer, holds_counts
 from imcbench_plugins.metrics.scores import accuracy
 from planted import planted
 
 NEURAL = {"max_steps": 150, "full_budget_from": None, "hidden_size": 32, "precision": "float32"}
-REDUCERS = {"img": {"starts": 3}, **dict.fromkeys(["divide", "sure", "dsimvc"], NEURAL)}
+REDUCERS = ["divide", "sure", "dsimvc"]
+SETTINGS = {"img": {"starts": 3}, **dict.fromkeys(REDUCERS, NEURAL)}
 
 
 def documents(n_samples=600, n_words=1500):
@@ -27,11 +28,11 @@ COUNTS, TOPICS = documents()
 
 
 def labels(method, views, **params):
-    settings = {"n_clusters": 3, "random_state": 0, **REDUCERS.get(method, {}), **params}
+    settings = {"n_clusters": 3, "random_state": 0, **SETTINGS.get(method, {}), **params}
     return imcbench.estimator(method, **settings).fit_predict(views)
 
 
-@pytest.mark.parametrize("method", ["nemo", *REDUCERS])
+@pytest.mark.parametrize("method", ["nemo", *SETTINGS])
 def test_topics_are_found(method):
     assert accuracy(TOPICS, labels(method, hide(COUNTS, "view", 0.3))) > 0.9
 
@@ -42,9 +43,25 @@ def test_the_published_algorithm_takes_counts_as_they_are(method):
 
 
 def test_only_counts_are_reduced():
-    assert accuracy(TOPICS, labels("img", hide(COUNTS, "view", 0.3), reduce_counts=False)) < 0.7
+    class Widths(CountReducer):
+        def get_params(self):
+            return {"n_clusters": 3}
+
+        def _cluster(self, views):
+            return [view.shape[1] for view in views]
+
+    assert Widths().fit_predict([COUNTS[0], COUNTS[1] + 1]) == [12, 1500]
+
+
+def test_img_finds_the_topics_of_real_documents(catalogue):
+    data = imcbench.load("bbcsport")
+    assert accuracy(data.labels, labels("img", hide(data.views, "view", 0.5), n_clusters=5)) > 0.72
+
+
+def test_img_scales_only_counts_otherwise_than_published():
+    assert accuracy(TOPICS, labels("img", hide(COUNTS, "view", 0.3), preset="paper")) < 0.7
     dense = [abs(view) for view in planted(dims=(60, 60), separation=2)[0]]
-    assert_array_equal(labels("img", dense), labels("img", dense, reduce_counts=False))
+    assert_array_equal(labels("img", dense), labels("img", dense, preset="paper"))
 
 
 @pytest.mark.parametrize(
