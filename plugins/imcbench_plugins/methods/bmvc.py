@@ -42,7 +42,7 @@ class BMVC(Clusterer):
       comparison. Those rows are all the same, and the clusters then follow the gaps.
     - The γ term is not divided by n, as in the authors' code.
     - Anchors are drawn by the seed from a view's distinct rows, and are at most half of those. The
-      authors' demo stores its anchors.
+      authors' demo stores its anchors. Equal rows also count once in the kernel's width.
     - The first codes are signs of random mixtures of all views' principal components. The demo
       takes one view's components unmixed, so the weakest gets as many bits as the strongest.
     - The first assignment is k-means on those codes. The demo draws its centres at random, once.

@@ -116,7 +116,7 @@ def fit_codes(data: list[Array], present: Array, codes: Array, bases: list[Array
         per_view = (present[:, :, None] * codes[:, None]).reshape(len(codes), -1)
         raising, lowering = per_view @ signed_grams
         errors.append(energy + np.vdot(lowering - raising - 2 * projection, codes))
-        if converged(errors, TOLERANCE):
+        if converged(errors[1:], TOLERANCE):  # the authors always take two steps
             break
         codes = codes * np.sqrt((pull + raising) / (push + lowering).clip(1e-10))
     return codes

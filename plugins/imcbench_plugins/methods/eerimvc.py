@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.blas import ssymv
+from scipy.linalg import get_blas_funcs
 
 from imcbench import Array, scale
 from imcbench_plugins.methods.shared.algebra import TINY, converged, polar, spread, unit_rows
@@ -104,4 +104,5 @@ class Kernel:
 
     def __call__(self, columns: Array) -> Array:
         # Memory bandwidth limits Lanczos, and the symmetric product reads half the matrix.
-        return np.array([ssymv(1, self.matrix.T, column) for column in columns.T], float).T
+        symv = get_blas_funcs("symv", [self.matrix])
+        return np.array([symv(1, self.matrix.T, column) for column in columns.T], float).T

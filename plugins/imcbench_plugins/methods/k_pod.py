@@ -22,9 +22,13 @@ class KPOD(Clusterer):
     Departure from the paper: gaps are filled from the centroid that best fits the sample's observed
     entries, where the paper keeps the one that k-means last gave it. Filled values vote for the
     centroid that they came from, so with large gaps the paper's rounds hardly move a sample.
-    The objective is the same, and this step can only lower it.
+    The objective is the same, and this step can only lower it. Preset `paper` turns it off.
+
+    The authors' R package takes Hartigan and Wong's k-means, not Lloyd's, and stops at the first
+    round that changes no label.
 
     Args:
+        reassign: make that departure.
         max_iter: the most rounds.
         tol: stop when a round lowers the objective by less than this share.
 
@@ -34,6 +38,7 @@ class KPOD(Clusterer):
     """
 
     n_clusters: Count
+    reassign: bool = True
     max_iter: Count = 100
     tol: NonNegative = 1e-6
 
@@ -45,7 +50,9 @@ class KPOD(Clusterer):
         model = kmeans(table, self.n_clusters, self.random_state)
         objective: list[float] = []
         while True:
-            labels = nearest_on_observed(observed, seen, model.cluster_centers_)
+            labels = model.labels_
+            if self.reassign:
+                labels = nearest_on_observed(observed, seen, model.cluster_centers_)
             fitted = model.cluster_centers_[labels]
             np.copyto(table, fitted, where=gaps)
             objective.append(float(np.sum((table - fitted) ** 2)))

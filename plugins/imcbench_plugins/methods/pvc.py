@@ -25,7 +25,8 @@ class PVC(Clusterer):
 
     Departures from the paper:
     - λ is multiplied by d_v / K, as in the authors' code.
-    - Each convex block is solved by cyclic coordinate steps, where the authors' are greedy.
+    - Each convex block gets a fixed number of sweeps of cyclic coordinate steps. The authors' steps
+      are greedy, and go on until the block is solved.
     - A view with negative values is scaled to [0, 1]. Gaps inside a view get column means.
 
     Args:

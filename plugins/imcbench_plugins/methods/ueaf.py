@@ -82,12 +82,13 @@ class UEAF(Clusterer):
         similarity = Similarity(len(present), rng)
         spectrum = similarity.spectrum(rng.normal(size=(len(present), self.n_clusters)), self)
         similarity.square()
+        precision = float(np.finfo(similarity.matrix.dtype).resolution)
         self.weights_ = np.full(len(views), 1 / len(views))
         self.objective_: list[float] = []
         for number in range(1, self.max_iter + 1):
             weights = self.weights_**self.exponent
             mean = np.average([part.data @ part.basis for part in parts], 0, weights)
-            codes = smooth(similarity, similarity.degrees, self.graph_weight, mean, 1e-6)
+            codes = smooth(similarity, similarity.degrees, self.graph_weight, mean, precision)
             pull = self.rank_weight / (2 * self.graph_weight * weights.sum())
             similarity.fit(codes, spectrum, pull)
             spectrum = similarity.spectrum(spectrum, self)

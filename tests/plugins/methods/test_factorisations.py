@@ -95,6 +95,18 @@ def test_no_step_of_daimc_raises_its_objective(rng):
         assert codes.min() >= 0
 
 
+def test_daimc_takes_two_steps_on_codes_that_have_nearly_settled(rng, monkeypatch):
+    data = [rng.normal(size=(40, dim)) * PRESENT[:, [v]] for v, dim in enumerate([7, 5])]
+    bases, codes = [rng.normal(size=(x.shape[1], 3)) for x in data], rng.random((40, 3))
+    for _ in range(3):
+        codes = daimc.fit_codes(data, PRESENT, codes, bases)
+    found = daimc.fit_codes(data, PRESENT, codes, bases)
+    monkeypatch.setattr(daimc, "MAX_CODE_STEPS", 1)
+    once = daimc.fit_codes(data, PRESENT, codes, bases)
+    assert_array_equal(found, daimc.fit_codes(data, PRESENT, once, bases))
+    assert not np.array_equal(found, once)
+
+
 def test_ueaf_infers_only_the_missing_rows_and_lowers_their_error(rng):
     seen, codes = PRESENT[:, 0], rng.normal(size=(40, 3))
     view = ueaf.View(rng.random((seen.sum(), 12)), seen, 3, 0.5, rng)

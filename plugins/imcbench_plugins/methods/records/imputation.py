@@ -45,6 +45,7 @@ RECORDS = [
         summary="k-means over the observed entries",
         citation="Chi, Chi & Baraniuk, k-POD, The American Statistician 2016",
         year=2016,
+        presets={"paper": {"reassign": False}},
         search={},
         memory=needs(7),
         cost=1,
