@@ -118,7 +118,8 @@ def _by_content(table: Table, others: list[str]) -> str:
         return "is a result of clustering"
     if not others or table.layout:
         return ""
-    lists = [table.columns, table.text(0, _MAX_CLINICAL_COLUMNS + 1)]  # it may yet be turned
+    # Its first column counts too, since it may yet be turned.
+    lists = [table.columns, table.text(0, _MAX_CLINICAL_COLUMNS + 1).tolist()]
     for names in [names for names in lists if len(names) <= _MAX_CLINICAL_COLUMNS]:
         outcome, time, event = (any(map(role.fullmatch, names)) for role in _OUTCOME_ROLES)
         if outcome or (time and event):

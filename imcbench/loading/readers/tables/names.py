@@ -11,7 +11,8 @@ _FEATURE = re.compile(
     r"|cg\d{8}|ILMN_\d|\w+_at$|A_\d\d_P\d|rs\d{3}|chr(\d+|[XYM])[:_.-]\d|(\w{3}.)?(mi[rR]|let).\d"
     r"|(sp|tr)\||\w+_(HUMAN|MOUSE|RAT|YEAST)$|[A-NR-Z]\d[A-Z][A-Z\d]{2}\d\b|[OPQ]\d[A-Z\d]{3}\d\b"
     r"|(LOC|MSTRG.|XLOC_)\d|[A-Z][a-z]+\d\dg\d{6}|TRINITY_|GO:\d"
-    r"|(HALLMARK|KEGG|REACTOME)_|M\d{2,4}T\d|UniRef\d|[ACGT]{50}|HMDB\d|[A-Za-z]+ ?\(?[dOP]?-?\d+:\d"  # metabolites and lipids
+    r"|(HALLMARK|KEGG|REACTOME)_|UniRef\d|[ACGT]{50}"
+    r"|M\d{2,4}T\d|HMDB\d|[A-Za-z]+ ?\(?[dOP]?-?\d+:\d"  # metabolites and lipids
     r"|.*\b[dkpcofgs]__|(?i:(z?otu|asv|gene|prot|protein|probe|taxon|metabolite)[\W_]?\d)"
     r"|.*([bB]acter|coccus|[bB]acillus|monas|myces|vibrio|Clostridi|Prevotella|Escherichia"
     r"|Akkermansia|Blautia|Roseburia|Veillonella|Lachno)"
