@@ -28,7 +28,7 @@ def methods():
 def certificates():
     def row(name, c):
         original = f"[{c.address.split('/', 3)[-1]}]({c.address}), {c.commit}"
-        speed = f"{c.speed:.{1 if c.speed < 10 else 0}f}" if c.speed else ""
+        speed = str(c.speed or "")
         return [f"`{name}`", c.level, original, c.result, c.changes, speed]
 
     header = ["Method", "Level", "Original", "Result", "Set for the comparison", "Speed"]

@@ -37,7 +37,8 @@ RECORDS = [
         },
         memory=needs(5, per_sample=2_000, per_pair=8),
         cost=2,
-        tuned_on=["buaa"],  # the defaults are those of its authors' demo, on ten of its classes
+        # The defaults are those of its authors' demo on buaa. The rest chose its scaling.
+        tuned_on=["buaa", "bbcsport", "ngs", "cora", "citeseer", "bdgp", "movies"],
     ),
     Method(
         name="daimc",

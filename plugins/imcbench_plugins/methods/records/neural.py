@@ -473,7 +473,7 @@ RECORDS = [
             "latent_size": ["2K", 64, 128],
             "alpha": [1.0, 4.0, 9.0],
             "learning_rate": [1e-3, 3e-3, 0.01],
-            "scaling": ["feature", "standard"],
+            "scaling": ["feature", "standard", "none"],
         },
         memory=_MEMORY,
         accelerated=True,
