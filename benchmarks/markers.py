@@ -16,15 +16,19 @@ from threadpoolctl import threadpool_limits
 
 import imcbench
 from imcbench.clustering.evidence.markers import confirmed, markers
-from imcbench.clustering.evidence.splits import Splits, splits
+from imcbench.clustering.evidence.separation import deepest
+from imcbench.clustering.evidence.splits import Splits
+from imcbench.clustering.evidence.trust import MIN_DEPTH
 
 NOISES = "independent", "correlated in each view", "correlated across views", "skewed", "binary"
+NOISES += ("flat",)
 SHIFTS = 1, 1.5, 2.5  # of a marker in its group, in standard deviations
 NOISE_RUNS, SIGNAL_RUNS, GROUPS, PER_GROUP = 30, 10, 3, 5
 
 
 def noise(kind, n, rng):
     shared = rng.normal(size=(n, rng.integers(1, 5)))
+    shared = rng.uniform(-2, 2, shared.shape) if kind == "flat" else shared
     views = []
     for width in rng.choice([20, 60, 300], 2):
         factors = rng.normal(size=shared.shape) if kind == "correlated in each view" else shared
@@ -37,11 +41,13 @@ def noise(kind, n, rng):
 def reported(views, count, seed):
     """The features that each way of testing reports, as pairs of view and column."""
     views = imcbench.hide(views, "view", 0.3 * (seed % 2))
-    result = imcbench.cluster(views, count, seed=seed, subsamples=2)
+    result = without = imcbench.cluster(views, count, seed=seed, subsamples=0)
+    if deepest(without.stability.valleys) >= MIN_DEPTH:  # no copies confirm a shallower valley
+        result = imcbench.cluster(views, count, seed=seed, subsamples=2)
     data, labels, count = result.data, result.labels, result.n_clusters
     tables = {
         "with copies": result.markers(),
-        "without": markers(data, labels, splits(result.stability.valleys, [])),
+        "without": without.markers(),
         "plain tests": markers(data, labels, Splits(np.arange(count), np.zeros(count))),
     }
     return {way: confirmed(t).drop_duplicates(["view", "column"]) for way, t in tables.items()}
@@ -50,7 +56,8 @@ def reported(views, count, seed):
 def on_noise(kind, seed):
     rng = np.random.default_rng([seed, NOISES.index(kind)])
     views = noise(kind, rng.choice([40, 80, 150, 300]), rng)
-    return {way: len(t) > 0 for way, t in reported(views, int(rng.integers(2, 6)), seed).items()}
+    found = reported(views, int(rng.integers(2, 6)), seed)
+    return {way: len(t) > 0 for way, t in found.items()}
 
 
 def on_groups(shift, seed):

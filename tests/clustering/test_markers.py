@@ -75,11 +75,15 @@ def test_the_strongest_are_three_of_all_views_and_ties_keep_their_order():
 
 def test_valleys_are_tested_from_the_deepest_down():
     valleys = np.array([1.0, 4, 5, 9, 9, 2])  # 0 –1– 1, and 0 –4– 2 –2– 3
-    found = splits(valleys, [-1, -3])
+    found = splits(valleys, [0, -2])
     assert found.group.tolist() == [0, 0, 2, 3]
     np.testing.assert_allclose(found.p, stats.norm.sf([5 / 1.5**0.5] * 2 + [2] * 2))
     found = splits(valleys, [3, 3])
     assert len(set(found.group)) == 1 and found.p == pytest.approx([stats.norm.sf(1.5**-0.5)] * 4)
+
+
+def test_nearly_level_ground_is_no_valley_however_high_the_ridge_of_the_copies():
+    assert splits(np.array([1.5]), [-2.4] * 5).p == pytest.approx([0.05] * 2)
 
 
 def test_slices_of_correlated_noise_have_no_markers():

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import single
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
+from imcbench.clustering.evidence.trust import MIN_DEPTH
 from imcbench.data.views import Array
 
 LEVEL = 0.05
-_LOWEST_BASELINE = -1  # a ridge is no valley, even if the copies have a higher one
 
 
 class Splits(NamedTuple):
@@ -32,8 +32,8 @@ def splits(valleys: Array, shuffled: Sequence[float]) -> Splits:
 
     Args:
         valleys: the depth between each pair of clusters, in standard errors.
-        shuffled: the deepest valley of each shuffled copy. Without any, a valley is compared with
-            level ground, and so are all but the deepest, since the copies show only that one.
+        shuffled: the deepest valley of each shuffled copy. A valley must pass these, and also level
+            ground: the copies are bell-shaped, but one cloud may be flat, as 0 and 1 make it.
     """
     if not len(valleys):
         return Splits(np.zeros(1, int), np.ones(1))
@@ -41,8 +41,8 @@ def splits(valleys: Array, shuffled: Sequence[float]) -> Splits:
     depths = merges[:, 2] + valleys.min()
     leads = depths - max(np.mean(shuffled) if len(shuffled) else 0, 0)
     if len(shuffled):  # the mean of a few copies has an error of its own
-        usual = max(np.mean(shuffled), _LOWEST_BASELINE)
-        leads[-1] = (depths[-1] - usual) / np.sqrt(1 + 1 / len(shuffled))
+        lead = (depths[-1] - np.mean(shuffled)) / np.sqrt(1 + 1 / len(shuffled))
+        leads[-1] = min(lead, depths[-1] * ndtri(1 - LEVEL) / MIN_DEPTH)  # as for the verdict
     chances = np.maximum.accumulate(ndtr(-leads)[::-1])[::-1]
 
     members = [[cluster] for cluster in range(len(merges) + 1)]
