@@ -76,9 +76,8 @@ def execute(args: Namespace) -> int:
         subsamples=args.subsamples,
         batch=args.batch,
     )
-    command = shlex.join(["imcbench", *args.argv])
     request = Request(
-        command=command, seed=args.seed, subsamples=args.subsamples, show_ids=args.report_ids
+        command=_command(args), seed=args.seed, subsamples=args.subsamples, show_ids=args.report_ids
     )
     written = ", ".join(map(str, outputs.write(result, request)))
     print(f"{result}\n\nWrote {written}.{spreadsheet_advice(args.out, result.ids)}", flush=True)
@@ -87,3 +86,13 @@ def execute(args: Namespace) -> int:
     for doubt in result.doubts:
         warnings.warn(doubt, stacklevel=1)
     return 0
+
+
+def _command(args: Namespace) -> str:
+    """As it was typed. But what `--drop` names may be samples, which only `--report-ids` shows."""
+    words = ["imcbench", *args.argv]
+    for place, word in enumerate(words):
+        name, equals, _ = word.partition("=")
+        if args.drop and not args.report_ids and name in ("--dr", "--dro", "--drop"):
+            words[place + (not equals)] = f"{name}=…" if equals else "…"
+    return shlex.join(words)

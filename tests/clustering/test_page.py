@@ -16,7 +16,7 @@ from imcbench.cli import main
 from imcbench.clustering.covariates.overlap import clustered_too
 from imcbench.clustering.covariates.reading import read_covariates
 from imcbench.clustering.evidence.tree import Split, Tree
-from imcbench.clustering.output.report import figures, page
+from imcbench.clustering.output.report import figures, page, tables
 from imcbench.clustering.output.report.conclusions import conclusions
 from imcbench.clustering.output.request import Request
 from planted import planted
@@ -190,6 +190,29 @@ def test_a_covariate_is_known_as_a_feature_by_its_name_or_its_values():
     }
     data = imcbench.MultiViewData([view], feature_names=[["sex=f", *"abcd"]])
     assert set(clustered_too(pd.DataFrame(columns), data)) == {"Sex", "years", "status"}
+
+
+def test_a_covariate_of_three_words_is_known_as_the_features_that_they_became():
+    codes = np.random.default_rng(0).integers(3, size=(2, 60))
+    words = pd.DataFrame(np.array(["I", "II", "III"])[codes.T], columns=["stage", "other"])
+    data = imcbench.MultiViewData([np.eye(3)[codes[0]]])
+    assert clustered_too(words.astype("category"), data) == {"stage": "view1"}
+
+
+def test_no_covariates_median_rests_on_a_few_samples():
+    tests = pd.DataFrame({"covariate": ["age"], "n": 7, "p": 0.5, "fdr": 0.5})
+    ages, labels = pd.DataFrame({"age": [1.0, 2, 3, 4, 5, 77, 78]}), np.repeat([0, 1], [5, 2])
+    [table] = tables.covariates(ages, tests, labels, {}, ())
+    assert table.rows[1:] == [["median", "3", "too few (2)"], ["middle half", "2 to 4", "–"]]
+
+
+@pytest.mark.parametrize("flags", ["--drop MRN7", "--drop=MRN7", "--drop=MRN7 --report-ids"])
+def test_a_dropped_sample_is_in_the_command_only_when_asked(bench, no_figures, flags):
+    pd.DataFrame(planted(60)[0][0].T).add_prefix("MRN").rename("g{}".format).to_csv("rna.csv")
+    command = ["cluster", "rna.csv", "--samples-in=columns", "--clusters=3", "--subsamples=0"]
+    command += ["--method=mean-kmeans", "--out=o.csv", "--report=o.html", *flags.split()]
+    assert main(command) == 0
+    assert ("MRN7" in Path("o.html").read_text()) == ("--report-ids" in flags)
 
 
 def test_the_commands_page_fits_a_phone(bench):

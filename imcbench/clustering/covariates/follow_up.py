@@ -47,7 +47,8 @@ def read_follow_up(
     words = text[event].map(lambda cell: cell.lower().partition(":")[0]).map(_EVENTS)
     events = numeric.get(event, words)
     wrong = (text[event] != "") & ~events.isin([0, 1])
-    refuse(event, wrong, f"An event must be binary: 1 if it happened and 0 if not. {gap}")
+    advice = "Recode its 1 and 2." if set(events.dropna()) == {1, 2} else gap
+    refuse(event, wrong, f"An event must be binary: 1 if it happened and 0 if not. {advice}")
     follow_up = pd.DataFrame({time: numeric[time], event: events})
     if not is_followed(follow_up).any():
         raise InputError(f"{source}: no sample has both {time!r} and {event!r}.")

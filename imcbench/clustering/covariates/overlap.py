@@ -10,6 +10,7 @@ from imcbench.data.views import Array
 
 _MAX_SAMPLES = 300
 _MIN_SAMPLES, _MIN_UNUSUAL = 20, 5  # with fewer, two columns can agree by chance
+_MAX_LEVELS = 12
 _SAME = 0.99  # the correlation of the ranks
 
 
@@ -23,11 +24,8 @@ def clustered_too(covariates: pd.DataFrame, data: MultiViewData) -> dict[str, st
         keys = {_key(feature.partition("=")[0]) for feature in features or ()} - {""}
         same = [covariate for covariate in covariates if _key(covariate) in keys]
         if (has := ~np.isnan(view[rows]).all(axis=1)).any():
-            same += list(
-                ordered.columns[
-                    _has_twin(ordered.iloc[np.flatnonzero(has)], pd.DataFrame(view[rows[has]]))
-                ]
-            )
+            twins = _has_twin(ordered.iloc[np.flatnonzero(has)], pd.DataFrame(view[rows[has]]))
+            same += list(ordered.columns[twins])
         found = dict.fromkeys(map(str, same), name) | found
     return found
 
@@ -37,13 +35,21 @@ def _key(name: object) -> str:
 
 
 def _ordered(covariates: pd.DataFrame) -> pd.DataFrame:
-    """Numbers as they are, and categories by their codes."""
-    columns = {
-        name: column.cat.codes.where(column.notna()) if column.dtype == "category" else column
-        for name, column in covariates.items()
-    }
-    table = pd.DataFrame(columns, covariates.index, dtype=float)
-    return table.loc[:, table.ne(table.median()).where(table.notna(), False).sum() >= _MIN_UNUSUAL]
+    """Numbers as they are. Categories by their codes, and as a column of 0 and 1 each."""
+    table = pd.DataFrame(index=covariates.index)
+    if columns := [own for _, column in covariates.items() for own in _as_numbers(column)]:
+        table = pd.concat(columns, axis=1)
+    values = table.to_numpy(float)
+    unusual = ((values != table.median().to_numpy()) & ~np.isnan(values)).sum(axis=0)
+    return table.loc[:, unusual >= _MIN_UNUSUAL]
+
+
+def _as_numbers(column: pd.Series) -> list[pd.Series]:
+    if column.dtype != "category":
+        return [column]
+    codes, count = pd.Series(column.cat.codes, name=column.name), len(column.cat.categories)
+    levels = [codes == code for code in range(count)] if 2 < count <= _MAX_LEVELS else []
+    return [own.astype(float).where(column.notna()) for own in (codes, *levels)]
 
 
 @np.errstate(divide="ignore", invalid="ignore")

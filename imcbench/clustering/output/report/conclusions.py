@@ -126,7 +126,8 @@ def _markers(result: Findings) -> Conclusion:
 def _trait(marker: Mapping[Any, Any]) -> str:
     name = f"{marker['feature']} ({marker['view']})"
     if marker["binary"]:
-        return f"{name} in {marker['mean']:.0%}, against {marker['mean_of_others']:.0%} of others"
+        shares = f"{marker['mean']:.0%}, against {marker['mean_of_others']:.0%} of others"
+        return f"{name} {'more' if marker['difference'] > 0 else 'less'} often ({shares})"
     return f"{'higher' if marker['difference'] > 0 else 'lower'} {name}"
 
 
@@ -162,6 +163,8 @@ def _risks(table: pd.DataFrame, adjust: Sequence[str]) -> list[str]:
                 f"rate of cluster {reference} (95% confidence interval {ratio(row['lower'])} to "
                 f"{ratio(row['upper'])}){unclear}."
             )
+    if spared := table.query("not adjusted and events == 0")["cluster"].tolist():
+        points.append(f"No sample had the event in {listed(f'cluster {c}' for c in spared)}.")
     return points
 
 

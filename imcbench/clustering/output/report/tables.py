@@ -17,6 +17,7 @@ from imcbench.data.views import Array
 _MAX_CATEGORIES = 12  # more may well be the IDs of patients, and tell a reader little
 _CLUSTERS_PER_TABLE = 6  # fit on a printed page
 _MARKERS_PER_CLUSTER = 6
+_MIN_VALUES = 5  # for quartiles. Those of fewer give single samples' values away
 
 
 class Table(NamedTuple):
@@ -108,8 +109,8 @@ def covariates(
 def _by_cluster(column: pd.Series, labels: Array, hidden: Collection[str]) -> Iterator[list[str]]:
     members = [column[labels == cluster].dropna() for cluster in range(labels.max() + 1)]
     if column.dtype != "category":
-        quartiles = ([*map(number, own.quantile([0.5, 0.25, 0.75]))] for own in members)
-        yield ["median", *(f"{median} ({low} to {high})" for median, low, high in quartiles)]
+        middles, halves = zip(*map(_quartiles, members), strict=True)
+        yield from (["median", *middles], ["middle half", *halves])
         return
     levels = column.cat.remove_unused_categories().cat.categories
     if len(levels) > _MAX_CATEGORIES or any(level in hidden for level in levels):
@@ -119,6 +120,13 @@ def _by_cluster(column: pd.Series, labels: Array, hidden: Collection[str]) -> It
         counts = ((int((own == level).sum()), len(own)) for own in members)
         cells = (f"{count:,} ({count / size:.0%})" if size else "–" for count, size in counts)
         yield [level if isinstance(level, str) else f"{level:.15g}", *cells]
+
+
+def _quartiles(values: pd.Series) -> tuple[str, str]:
+    if len(values) < _MIN_VALUES:
+        return f"too few ({len(values)})", "–"
+    median, low, high = map(number, values.quantile([0.5, 0.25, 0.75]))
+    return median, f"{low} to {high}"
 
 
 def survival(curves: pd.DataFrame) -> Table:
