@@ -23,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from imcbench.clustering.output.files import Outputs, spreadsheet_advice, write_table
+    from imcbench.clustering.output.report.wording import counted
     from imcbench.clustering.output.summary import describe_confidence
     from imcbench.clustering.placing.model_file import load_model
     from imcbench.loading.datasets import find_dataset
@@ -41,9 +42,10 @@ def execute(args: Namespace) -> int:
     of_all = f" of {len(table):,}" if len(placed) < len(table) else ""
     print(f"Placed {len(placed):,}{of_all} samples. {describe_confidence(placed)}")
     for cluster, size in table.groupby("cluster").size().items():
-        print(f"Cluster {cluster}: {size:,} samples")
+        print(f"Cluster {cluster}: {counted(size, 'sample')}")
     if of_all:
-        print(f"No cluster: {len(table) - len(placed):,} samples. The column `reason` says why.")
+        unplaced = counted(len(table) - len(placed), "sample")
+        print(f"No cluster: {unplaced}. The column `reason` says why.")
     if not model.scales:
         print(_OLD_MODEL)
     print(f"\nWrote {args.out}.{spreadsheet_advice(args.out, table['id'])}")

@@ -178,6 +178,16 @@ def test_one_feature_in_other_units_is_refused_by_name_unless_the_user_insists(c
     assert model.predict(views, same_units=True).cluster.isna().mean() > 0.8
 
 
+def test_a_feature_with_an_offset_or_a_code_of_1_and_2_is_refused_by_name():
+    [view], labels = planted(260, [6], separation=8)
+    rare = np.arange(260) % 12 == 0
+    old, new = np.split(np.c_[view + 37, rare], [200])
+    model = learnt([old], labels[:200])[0]
+    for column, offset, cause in (0, 273, "is about"), (6, 1, "had only 0 and 1"):
+        with pytest.raises(imcbench.InputError, match=f"feature {column + 1} of .* {cause}"):
+            model.predict([new + offset * np.eye(7)[column]])
+
+
 def test_one_sample_or_one_cluster_is_not_taken_for_another_scale(cohort):
     model, a, b, labels = cohort
     for part in [*np.eye(150, dtype=bool)[:10], np.arange(150) < 6, labels == 0, labels == 2]:
@@ -210,11 +220,41 @@ def test_raw_values_may_be_in_any_unit_but_not_logged_or_nearly_empty(kind):
     assert pd.isna(placed.cluster[0]) and placed.reason[0] == "almost no signal in raw"
 
 
-def test_a_group_that_is_only_a_little_unusual_is_not_placed_surely():
-    views, labels = planted(900, [30], n_clusters=2, separation=10)
-    model = learnt(rows(views, slice(300)), labels[:300])[0]
-    assert model.predict(rows(views, slice(300, None))).confidence.median() > 0.99
-    shifted = views[0][300:] + np.random.default_rng(0).choice([-0.75, 0.75], 30)
+@pytest.fixture(scope="module")
+def two_groups():
+    """A model, proper new samples with their clusters, and a shift of many features by a little."""
+    views, labels = planted(900, [100], n_clusters=2, separation=10)
+    shift = np.random.default_rng(0).choice([-0.55, 0.55], 100)
+    return learnt(rows(views, slice(300)), labels[:300])[0], views[0][300:], labels[300:], shift
+
+
+@pytest.mark.parametrize(("n_proper", "n_unseen"), [(0, 40), (0, 12), (150, 40)])
+def test_a_group_that_moves_many_features_a_little_is_found_together(
+    two_groups, n_proper, n_unseen
+):
+    model, view, labels, shift = two_groups
+    unseen = view[labels == 0][-n_unseen:] + shift
+    assert model.judge([unseen]).unlike.mean() < 0.6
+    placed = model.predict([np.vstack([view[:n_proper], unseen])])
+    assert placed.cluster[n_proper:].isna().mean() > 0.9
+    assert placed.reason.str.contains("in a group of new samples").any()
+    assert not (placed.confidence[n_proper:] > 0.8).any()
+    assert (placed.cluster[:n_proper] == labels[:n_proper]).sum() >= 0.97 * n_proper
+
+
+def test_all_clusters_shifted_alike_are_placed_but_not_surely(two_groups):
+    model, view, labels, shift = two_groups
+    assert model.predict([view]).confidence.quantile(0.05) > 0.99
     with pytest.warns(UserWarning, match="may be of another group"):
-        placed = model.predict([shifted])
-    assert placed.cluster.notna().mean() > 0.5 and placed.confidence.median() < 0.5
+        placed = model.predict([view + 0.8 * shift])
+    assert (placed.cluster == labels).sum() > 400 and placed.confidence.median() < 0.5
+
+
+@pytest.mark.filterwarnings("ignore:6 of the 6 samples")
+def test_repeats_of_one_strange_sample_are_no_group_and_alone_it_is_not_placed_surely(two_groups):
+    model, view, labels, _ = two_groups
+    row = model.judge([view]).strangeness.argsort()[-30]
+    repeats = view[row] + np.random.default_rng(0).normal(0, 0.05, (6, 100))
+    assert model.predict([repeats]).cluster.tolist() == [labels[row]] * 6
+    assert model.predict([view[[row]]]).confidence[0] < 0.8
+    assert model.predict([view]).confidence[row] > 0.99

@@ -217,7 +217,7 @@ def flipped(path):
         (Path.unlink, "There is no model"),
         (lambda path: path.write_bytes(path.read_bytes()[:900]), "damaged"),
         (flipped, "damaged"),
-        (lambda path: rewritten(path, format=3), "later imcbench"),
+        (lambda path: rewritten(path, format=4), "later imcbench"),
         (lambda path: rewritten(path, format=1, temperature=1), "damaged"),
         (lambda path: rewritten(path, options={"colour": 1}), "damaged"),
         (

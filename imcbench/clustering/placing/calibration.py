@@ -41,18 +41,19 @@ class Calibration:
         """From held-out evidence, views × samples × clusters.
 
         Labels are a function of the values, so the values predict them better than they predict
-        the true groups. Each weight must therefore also suit the labels when they are softened.
+        the true groups. So the weights are also fitted to softened labels, and the lower set wins.
         `vouch` is samples × views, and marks the samples on which each view is weighed.
         `curved` marks the views whose clusters have several pieces, and so are not Gaussian.
         """
         hard = np.eye(evidence.shape[2])[labels]
         targets = [hard] if curved.any() else [hard, _softened(evidence, shares, vouch, hard)]
-        weights, gains = np.zeros((2, len(evidence)))
+        fitted, gains = np.zeros((len(targets), len(evidence))), np.zeros(len(evidence))
         for view, rows in enumerate(vouch.T):
             own, most = evidence[view, rows], _MAX_CURVED_WEIGHT if curved[view] else _MAX_WEIGHT
             if found := gain(own, hard[rows]):
                 gains[view] = found
-                weights[view] = min(best_weight(own, target[rows], most) for target in targets)
+                fitted[:, view] = [best_weight(own, target[rows], most) for target in targets]
+        weights = fitted[(fitted @ gains).argmin()]
         known = (shares @ weights > 0) | (not weights.any())
         sizes = hard[known].sum(axis=0) + 0.5 * (hard.sum(axis=0) > 1)
 

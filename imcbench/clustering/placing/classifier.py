@@ -7,8 +7,13 @@ import numpy as np
 
 from imcbench.clustering.placing.folds import Fold, best_halvings, held_out_rows
 from imcbench.clustering.placing.mixture import Mixture, halved, whole
+from imcbench.clustering.placing.new_groups import Deviations
 from imcbench.clustering.placing.reduction import Reduction
 from imcbench.data.views import Array, presence
+
+OUTSIDE = 2  # the kind of distance that lies outside the components
+_MAX_SQUARE = 25  # so that a rare feature, such as a mutation, does not outweigh all others
+_MAX_REMAINDER = 3  # standard deviations, for the same reason
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +42,7 @@ class ViewClassifier:
     @classmethod
     def of(cls, reduction: Reduction, mixture: Mixture) -> Self:
         means = reduction.axes @ mixture.means.T
-        weights = reduction.axes @ mixture.whitening @ (mixture.means @ mixture.whitening).T
+        weights = reduction.axes @ mixture.whitening @ mixture.centres.T
         parts = np.abs(means * weights) @ mixture.portions + 1e-9  # of the squared distances
         return cls(reduction, mixture, parts / parts.sum())
 
@@ -52,20 +57,33 @@ class ViewClassifier:
         components; and by the angle at the cohort's centre, which noisy samples keep too.
         """
         points, remainders = self.reduction.with_remainders(view)
-        shares, mixture = ~np.isnan(view) @ self.importance, self.mixture
-        white, means = points @ mixture.whitening, mixture.means @ mixture.whitening
+        observed, mixture = ~np.isnan(view), self.mixture
+        shares, squares = observed @ self.importance, (remainders**2).clip(max=_MAX_SQUARE)
+        outside = squares.sum(axis=1) / observed.sum(axis=1).clip(1)
+        white, means = points @ mixture.whitening, mixture.centres
         span = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[2][: len(means) - 1].T
-        lengths = np.sqrt((points**2).sum(axis=1) + remainders * view.shape[1])
+        lengths = np.sqrt((points**2).sum(axis=1) + outside * view.shape[1])
         products = np.outer(lengths, np.linalg.norm(mixture.means, axis=1)).clip(1e-12)
         kinds = [
             _squared_distances(white @ span, means @ span) + 1,
             _squared_distances(white, means) + 1,
-            np.broadcast_to(remainders[:, None], products.shape) + 0.01,
+            np.broadcast_to(outside[:, None], products.shape) + 0.01,
             1 - points @ mixture.means.T / products + 0.1,
         ]
         distances = np.log([mixture.nearest(kind) for kind in kinds], dtype=np.float32)
         distances = np.moveaxis(distances, 0, -1) * (shares > 0)[:, None, None]
         return Measures(shares[:, None] * mixture.evidence(points), shares, distances)
+
+    def deviations(self, view: Array, clusters: Array, spreads: Array) -> Deviations:
+        """From each sample's cluster. Its remainders usually have `spreads`; 0 leaves it out."""
+        points, remainders = self.reduction.with_remainders(view)
+        mixture, has = self.mixture, presence([view])[:, 0] & (spreads > 0)
+        white, means = points @ mixture.whitening, mixture.centres
+        own = mixture.clusters == clusters[:, None]
+        centres = means[np.where(own, _squared_distances(white, means), np.inf).argmin(axis=1)]
+        remainders /= np.where(has, spreads, 1)[:, None]
+        values = np.c_[white - centres, remainders.clip(-_MAX_REMAINDER, _MAX_REMAINDER)]
+        return Deviations(has, centres * has[:, None], values * has[:, None])
 
 
 def learn_view(view: Array, labels: Array, n_clusters: int) -> tuple[ViewClassifier, Measures]:

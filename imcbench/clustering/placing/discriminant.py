@@ -31,7 +31,7 @@ class Discriminant:
 
     def distances(self) -> Array:
         """Views × clusters × clusters: squared distances of the means, in standard deviations."""
-        means = [mixture.means @ mixture.whitening for mixture in self.mixtures]
+        means = [mixture.centres for mixture in self.mixtures]
         return np.array([((own[:, None] - own) ** 2).sum(axis=2) for own in means])
 
 

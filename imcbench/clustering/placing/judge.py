@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from imcbench.clustering.placing.calibration import Calibration
-from imcbench.clustering.placing.classifier import Measures, ViewClassifier, learn_view
+from imcbench.clustering.placing.classifier import OUTSIDE, Measures, ViewClassifier, learn_view
 from imcbench.clustering.placing.likeness import Likeness
+from imcbench.clustering.placing.new_groups import in_new_group
 from imcbench.clustering.placing.reduction import MAX_SAMPLES
 from imcbench.clustering.placing.vouching import vouching
 from imcbench.data.views import Array, Views, presence
@@ -67,6 +68,23 @@ class Judge:
 
     def __call__(self, views: Views) -> Judgement:
         return _joined(self._blocks(views, np.arange(len(views[0]))), slice(None))
+
+    def new_groups(self, views: Views, judgement: Judgement) -> Array:
+        """Per sample, from 0 to 1: how far it is part of a group that the cohort lacks."""
+        found = np.zeros(len(views[0]))
+        if (likeness := self.likeness) is None:
+            return found
+        judged = likeness.seen & likeness.factors.any(axis=1, keepdims=True)
+        spreads = np.exp(likeness.usual[:, :, OUTSIDE] / 2) * judged
+        n_blocks = -(-len(found) // _BLOCK)
+        for rows in (slice(first, None, n_blocks) for first in range(n_blocks)):
+            clusters = judgement.probabilities[rows].argmax(axis=1)
+            deviations = [
+                classifier.deviations(view[rows], clusters, own[clusters])
+                for classifier, view, own in zip(self.classifiers, views, spreads, strict=True)
+            ]
+            found[rows] = in_new_group(deviations, likeness.rarity(judgement.strangeness[rows]))
+        return found
 
     def _blocks(self, views: Views, rows: Array) -> list[Judgement]:
         pairs = list(zip(self.classifiers, views, strict=True))

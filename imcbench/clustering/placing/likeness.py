@@ -15,8 +15,11 @@ _MIN_SPREAD = 0.05  # of a distance's logarithm
 _ALONE = 1.5  # by so much one view must be stranger than all together, to count alone
 _UNUSUAL = 2  # spreads, from which a view is named in a reason
 _TAILS = np.array([0.9, 0.7, 0.5, 0.3, 0.15, 0.05])
-_STRANGE = 4  # of these: if most new samples are in that tail, they are too many
+_STRANGE = 0.15  # if most new samples are rarer, they are too many
 _BY_CHANCE = 1e-4
+_ODDS = 0.1
+_ENOUGH = 30  # new samples, among which another group would show
+_LIKELIER = 0.3  # over a rarity: about how much more often other groups have it than the cohort
 _MIN_SAMPLES = 10  # with a view, for it to be judged
 
 
@@ -31,6 +34,7 @@ class Likeness:
         correlations: views × views, of those scores.
         limit: of the strangeness.
         marks: the strangeness that each of `_TAILS` of the cohort exceeds.
+        odds: that a lone new sample is of another group, before its values are seen.
     """
 
     usual: Array
@@ -39,6 +43,7 @@ class Likeness:
     correlations: Array
     limit: Array
     marks: Array
+    odds: Array
 
     @classmethod
     def learn(cls, distances: Array, shares: Array, labels: Array) -> Self:
@@ -51,7 +56,7 @@ class Likeness:
                 own = distances[view, samples, labels][has]
                 usual[view], factors[view] = _norms(own, labels[has], n_clusters)
         seen = shares.T @ np.eye(n_clusters)[labels] > 0
-        learnt = cls(usual, seen, factors, np.eye(n_views), np.array(0), _TAILS)
+        learnt = cls(usual, seen, factors, np.eye(n_views), np.array(0), _TAILS, np.array(_ODDS))
         scores = learnt._scores(distances, shares)[:, samples, labels].clip(-3, 3)
         pairs = 1.0 * (shares.T > 0) @ (shares > 0)
         correlations = (scores @ scores.T / pairs.clip(_MIN_SAMPLES)).clip(0, 1)
@@ -64,22 +69,29 @@ class Likeness:
     def belonging(self, strangeness: Array) -> Array:
         """For new samples under the limit, the chance that each belongs to any cluster.
 
-        It is 1, unless far too many of them are strange: a group that the cohort lacks may lie
-        mostly under the limit. Then it is the share of samples as strange that the cohort explains.
+        A group that the cohort lacks may lie mostly under the limit. If far too many samples are
+        strange, the chance is the share of those as strange that the cohort explains. Otherwise it
+        is 1, unless the samples are too few to show such a group.
         """
-        n, n_strange = len(strangeness), (strangeness > self.marks[_STRANGE]).sum()
-        if 2 * n_strange <= n or bdtrc(n_strange - 1, n, _TAILS[_STRANGE]) > _BY_CHANCE:
-            return np.ones(n)
+        n, rarity = len(strangeness), self.rarity(strangeness)
+        n_strange = (rarity < _STRANGE).sum()
+        if 2 * n_strange <= n or bdtrc(n_strange - 1, n, _STRANGE) > _BY_CHANCE:
+            odds = self.odds * max(1 - n / _ENOUGH, 0) * (_LIKELIER / rarity - 1).clip(0)
+            return 1 / (1 + odds)
         warnings.warn(
             f"{n_strange:,} of the {n:,} samples that were placed are less like their cluster than "
-            f"{1 - _TAILS[_STRANGE]:.0%} of the clustered ones. They may be of another group, or "
+            f"{1 - _STRANGE:.0%} of the clustered ones. They may be of another group, or "
             "measured in another way, so their confidence is lowered.",
             stacklevel=1,
         )
         as_strange = 1 - np.searchsorted(np.sort(strangeness), strangeness) / n
-        explained = np.interp(strangeness, self.marks, _TAILS) / as_strange
+        explained = rarity / as_strange
         order = np.argsort(strangeness)
         return np.minimum.accumulate(explained[order].clip(max=1))[np.argsort(order)]
+
+    def rarity(self, strangeness: Array) -> Array:
+        """The share of the cohort that is as strange, within the range of `_TAILS`."""
+        return np.interp(strangeness, self.marks, _TAILS)
 
     def unusual(self, distances: Array, shares: Array) -> Array:
         """Samples × views: whether the view alone is unusual for every cluster."""

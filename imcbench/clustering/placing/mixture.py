@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.covariance import oas
+from sklearn.covariance import OAS
 
 from imcbench.data.views import Array
 
@@ -41,15 +41,21 @@ class Mixture:
         if len(points) > 1 and points.any():
             errors = np.vstack([points[r] - mean for r, mean in zip(parts, means, strict=True)])
             floor = _MIN_VARIANCE * (points**2).mean() / (len(parts) / len(pieces)) ** 2
-            variances, axes = np.linalg.eigh(oas(errors, assume_centered=True)[0])
+            shrunk = OAS(store_precision=False, assume_centered=True).fit(errors)
+            variances, axes = np.linalg.eigh(shrunk.covariance_)
             whitening = axes / np.sqrt(variances + floor)
         portions = sizes / np.bincount(clusters, sizes).clip(1)[clusters]
         return cls(means, whitening, clusters, portions)
 
+    @property
+    def centres(self) -> Array:
+        """The means after whitening, where distances are in standard deviations."""
+        return self.means @ self.whitening
+
     def evidence(self, points: Array) -> Array:
         """Samples × clusters: log-likelihoods, up to a constant per sample."""
-        means = self.means @ self.whitening
-        logs = points @ (self.whitening @ means.T) - (means**2).sum(axis=1) / 2
+        centres = self.centres
+        logs = points @ (self.whitening @ centres.T) - (centres**2).sum(axis=1) / 2
         return self._per_cluster(logs + np.log(self.portions.clip(1e-9)), np.logaddexp)
 
     def nearest(self, distances: Array) -> Array:

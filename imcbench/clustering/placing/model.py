@@ -19,12 +19,13 @@ from imcbench.clustering.placing.matching import Layout
 from imcbench.clustering.placing.new_samples import Reader
 from imcbench.clustering.placing.scales import Scale, check_scales
 from imcbench.data.container import MultiViewData
-from imcbench.data.views import Array, Views, presence
+from imcbench.data.views import Array, presence
 from imcbench.files import write_atomically
 from imcbench.loading.source import Source, ids_of
 
-FORMAT = 2
+FORMAT = 3
 DESCRIPTION = "model.json"
+_NEW_GROUP = "like no cluster: in a group of new samples that all differ in the same way"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -67,7 +68,8 @@ class Model:
 
         Returns:
             A row per sample: `id`, `cluster`, `confidence`, `second_choice` and `reason`. A sample
-            that is like no cluster has only its `id` and a `reason`.
+            that is like no cluster has only its `id` and a `reason`. Give new samples together: a
+            group that the cohort lacks shows better in many samples than in one.
         """
         data, layout = self.reader.read(source, covariates, **options), self.reader.layout
         shallow = self.depths.too_low(data)
@@ -76,30 +78,23 @@ class Model:
             for low, view in zip(shallow.T, data.views, strict=True)
         ]
         judgement, own = self.judge(views), self.exceptions.clusters_of(views)
-        labels, empty = (
-            np.where(own >= 0, own, _clusters(judgement)),
-            presence(views).sum(axis=1) == 0,
-        )
         if self.scales and not same_units:
-            check_scales(self.scales, layout, views, labels < 0, self._unlike)
-        unplaced, chances = (labels < 0) | empty, judgement.probabilities
-        if self.judge.likeness:
-            belonging = self.judge.likeness.belonging(judgement.strangeness[~unplaced])
-            chances[~unplaced] *= belonging[:, None]
+            check_scales(self.scales, layout, views, judgement.unlike & (own < 0), self.judge)
+        in_group, empty = self.judge.new_groups(views, judgement), ~presence(views).any(axis=1)
+        labels = np.where(own >= 0, own, _clusters(judgement, in_group))
+        unplaced = (labels < 0) | empty
+        chances = judgement.probabilities * np.where(own >= 0, 1, 1 - in_group)[:, None]
+        if likeness := self.judge.likeness:
+            chances[~unplaced] *= likeness.belonging(judgement.strangeness[~unplaced])[:, None]
         table = pd.DataFrame({"id": ids_of(data), "cluster": pd.array(labels, "Int64")})
         table = table.assign(**choices(chances, labels.clip(0)))
         table.loc[unplaced, ["cluster", "confidence", "second_choice"]] = None
         reasons = np.full(len(table), "", object)
         for row in np.flatnonzero(unplaced):
-            reasons[row] = (
-                f"almost no signal in {_named(layout, shallow[row])}"
-                if empty[row]
-                else f"like no cluster: unusual in {_named(layout, judgement.unusual[row])}"
-            )
+            reasons[row] = f"like no cluster: unusual in {_named(layout, judgement.unusual[row])}"
+        reasons[unplaced & ~judgement.unlike] = _NEW_GROUP
+        reasons[empty] = [f"almost no signal in {_named(layout, low)}" for low in shallow[empty]]
         return table.assign(reason=reasons)
-
-    def _unlike(self, views: Views) -> Array:
-        return self.judge(views).unlike
 
     def save(self, path: str | Path) -> None:
         """Write a zip archive of JSON and NumPy arrays, for `imcbench assign` and `load_model`."""
@@ -125,12 +120,14 @@ def learn_model(
 ) -> tuple[Model, Judgement]:
     """The model, and how it judges each sample if it has not learnt from that one."""
     judge, held_out = Judge.learn(data.views, labels)
+    judgement = judge(data.views)
+    placed = _clusters(judgement, judge.new_groups(data.views, judgement))
     model = Model(
         reader=Reader.of(data, options),
         judge=judge,
         scales=[Scale.learn(without_lone(view, labels), labels) for view in data.views],
         depths=Depths.learn(data),
-        exceptions=Exceptions.learn(data.views, labels, _clusters(judge(data.views))),
+        exceptions=Exceptions.learn(data.views, labels, placed),
     )
     return model, held_out
 
@@ -145,9 +142,9 @@ def choices(probabilities: Array, labels: Array) -> dict[str, Any]:
     }
 
 
-def _clusters(judgement: Judgement) -> Array:
+def _clusters(judgement: Judgement, in_group: Array) -> Array:
     """Each sample's likeliest cluster, or -1 if it is like none."""
-    return np.where(judgement.unlike, -1, judgement.probabilities.argmax(axis=1))
+    return np.where(judgement.unlike | (in_group == 1), -1, judgement.probabilities.argmax(axis=1))
 
 
 def _named(layout: Layout, views: Array) -> str:

@@ -62,6 +62,8 @@ def _model(description: dict[str, Any], archive: ZipFile) -> Model:
     views = range(len(layout.view_names))
     if description["format"] == 1:
         arrays = _from_format_1(arrays, float(description["temperature"]), views)
+    if description["format"] == 2 and "likeness/marks" in arrays:
+        arrays["likeness/odds"] = np.array(0)
     has_checks = any(name.startswith(("likeness", "scale")) for name in arrays)
     model = Model(
         reader=Reader(layout, dict(description["options"]), dict(description["transforms"])),

@@ -73,7 +73,7 @@ class Reader:
         if "transform" in options or "top_features" in options:
             raise InputError("The model repeats its own --transform and --top-features. Give none.")
         if is_annotated(source) or is_path(source):
-            return self._read_files(source, options)
+            return self._arranged(self._read_files(source, options))
         if isinstance(source, list | tuple):
             source = self._numbered(source)
         if isinstance(source, Mapping):
@@ -87,7 +87,7 @@ class Reader:
         model = {"inherited": inherited, "known": {name: f or width for name, f, width in views}}
         try:
             options = self._choose_views(source, self.options | given | model)
-            return self._arranged(as_data(source, fitted_transforms=self.transforms, **options))
+            return as_data(source, fitted_transforms=self.transforms, **options)
         except InputError as error:
             values = {flag(n): v for n in inherited if not isinstance(v := self.options[n], bool)}
             if not values:

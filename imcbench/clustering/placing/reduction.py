@@ -11,7 +11,6 @@ from imcbench.data.views import Array, Views
 _COMPONENTS = 40
 MAX_SAMPLES = 5000  # learnt from
 _FILL_STEPS = 5
-_MAX_SQUARE = 25  # so that a rare feature, such as a mutation, does not outweigh all others
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +67,10 @@ class Reduction:
         return self._filled(view) @ self.axes
 
     def with_remainders(self, view: Array) -> tuple[Array, Array]:
-        """The points, and per sample the mean square of what the components leave unexplained."""
+        """The points, and what the components leave unexplained of each value. 0 in a gap."""
         scaled = self._filled(view)
         points = scaled @ self.axes
-        squares = ((scaled - points @ self.axes.T) ** 2).clip(max=_MAX_SQUARE)
-        observed = ~np.isnan(view)
-        return points, squares.sum(axis=1, where=observed) / observed.sum(axis=1).clip(1)
+        return points, np.where(np.isnan(view), 0, scaled - points @ self.axes.T)
 
     def _filled(self, view: Array) -> Array:
         """Standardised. A gap inside a row is moved towards what its other entries predict."""

@@ -4,12 +4,13 @@ A group that the cohort lacks also has other values. But it moves some features 
 and keeps their spread. Other units move all of a view one way, or change the spread with the size.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from imcbench.clustering.placing.judge import Judge
 from imcbench.clustering.placing.matching import Layout
 from imcbench.clustering.placing.reduction import MAX_SAMPLES, moments
 from imcbench.data.views import Array, Views, presence
@@ -101,13 +102,12 @@ class Scale:
             factors > 1, spreads > self.spreads_within, spreads < self.spreads
         )
         least = _MIN_FEATURE_FACTOR if mostly_unlike else _GROSS_FACTOR
-        scaled = np.where(
-            counts >= _FEW,
-            (excesses >= least) & spread_follows,
-            (excesses >= _GROSS_FACTOR) & mostly_unlike,
-        )
-        others = _counts(np.where((view == 0) | (view == 1), np.nan, view))
-        recoded = self.binary & (others >= np.maximum(counts / 4, 1))
+        scaled = (counts >= _FEW) & (excesses >= least) & spread_follows
+        scaled |= (excesses >= _GROSS_FACTOR) & mostly_unlike  # an offset keeps the spread
+        zeros = (view == 0).sum(axis=0)
+        others = counts - zeros - (view == 1).sum(axis=0)
+        # In a code of 1 and 2, a rare feature has few other values, but no 0.
+        recoded = self.binary & (others >= np.where(zeros, counts / 4, 0).clip(1))
         faults = {j: f"is about {_times(factors[j])} what it was" for j in np.flatnonzero(scaled)}
         faults |= dict.fromkeys(np.flatnonzero(recoded), "had only 0 and 1")
         if view.shape[1] > _NARROW and (len(faults) > _MOST_OF_WIDE or not mostly_unlike):
@@ -158,9 +158,9 @@ def check_scales(
     layout: Layout,
     views: Views,
     unlike: Array,
-    find_unlike: Callable[[Views], Array],
+    judge: Judge,
 ) -> None:
-    """`unlike` marks the samples that are like no cluster, as `find_unlike` finds them."""
+    """`unlike` marks the samples that are like no cluster, as the `judge` finds them."""
     faults, rest, suspects = [], list(views), np.zeros(len(unlike), bool)
     for place, has in enumerate(presence(views).T):
         if not has.any():
@@ -174,7 +174,7 @@ def check_scales(
             rest[place] = np.where(np.isin(np.arange(view.shape[1]), [*own]), np.nan, views[place])
             suspects |= has
     # Samples that are unusual in their other features too are of another group.
-    if faults and find_unlike(rest)[suspects].mean() <= 0.5:
+    if faults and judge(rest).unlike[suspects].mean() <= 0.5:
         more = f", and {len(faults) - 3:,} more" if len(faults) > 3 else ""
         raise InputError(
             f"Some values seem to be on another scale: {'; '.join(faults[:3])}{more}. {_ADVICE}"
