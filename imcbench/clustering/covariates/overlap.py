@@ -48,8 +48,8 @@ def _as_numbers(column: pd.Series) -> list[pd.Series]:
     if column.dtype != "category":
         return [column]
     codes, count = pd.Series(column.cat.codes, name=column.name), len(column.cat.categories)
-    levels = [codes == code for code in range(count)] if 2 < count <= _MAX_LEVELS else []
-    return [own.astype(float).where(column.notna()) for own in (codes, *levels)]
+    levels = [codes.eq(code) for code in range(count)] if 2 < count <= _MAX_LEVELS else []
+    return [pd.Series(own, dtype=float).where(column.notna()) for own in (codes, *levels)]
 
 
 @np.errstate(divide="ignore", invalid="ignore")
