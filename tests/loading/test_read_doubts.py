@@ -355,6 +355,16 @@ def test_a_saved_row_index_is_no_feature(folder, name, index):
     assert read(path, keep=name).view_dims == [15]
 
 
+def test_a_row_counter_may_come_last(folder):
+    assert told("a saved row index", folder(a=frame().assign(row=range(N)))).view_dims == [14]
+
+
+def test_tables_in_a_subfolder_are_not_dropped_in_silence(folder, tmp_path):
+    (tmp_path / "more").mkdir()
+    frame().to_csv(tmp_path / "more/b.csv")
+    assert told("as subfolders: 'more'", folder(a=frame())).view_names == ["a"]
+
+
 COPIES = {
     "its name": {"kind": CLASSES},
     "its name, with mistakes": {"kind": np.roll(CLASSES, 1) * (np.arange(N) > 2)},

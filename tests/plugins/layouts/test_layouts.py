@@ -271,7 +271,9 @@ def test_every_layout_is_written_here_and_named_in_the_manual():
     assert [layout.name for layout in layouts if f"`{layout.name}`" not in page] == []
 
 
-@pytest.mark.parametrize("form", ["featurecounts", "maxquant", "gct 1.3", "geo-series-matrix"])
+@pytest.mark.parametrize(
+    "form", ["featurecounts", "maxquant", "gct 1.3", "geo-series-matrix", "biom"]
+)
 def test_a_table_that_a_spreadsheet_has_saved_reads_the_same(tmp_path, form):
     name, text = next(iter(WRITERS[form](*counts(0)).items()))
     expected = imcbench.load(save(tmp_path, {name: text}) / name)

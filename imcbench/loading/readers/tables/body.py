@@ -49,7 +49,9 @@ def read_body(
     decimal = options.decimal
     with suppress(InputError):  # `features` looks further down
         decimal = decimal or decimal_mark(top, numeric, default="")
-    marks, read = _marks(decimal, file.separator), partial(_number, decimal, options.na_values)
+    # Between semicolons, a point may group thousands, so it makes no plain number.
+    swapped = {",": ".,", "": "." * (file.separator == ";")}.get(decimal, "")
+    read = partial(_number, decimal, options.na_values)
     margins = np.setdiff1d(range(whole.width), whole.places)
     in_order = np.sort(places[textual])  # a layout may have moved its names and flags
 
@@ -62,7 +64,7 @@ def read_body(
         start, end = end, end + len(rows) * len(numeric)
         if end > len(values):
             values.resize(end * 3 // 2, refcheck=False)
-        has_words = cells.numbers(places[numeric], values[start:end], marks, read)
+        has_words = cells.numbers(places[numeric], values[start:end], swapped, read)
         found.update(places[numeric][has_words], margins[cells.has_text(margins).any(axis=0)])
         parts.append((cells.strings(in_order), cells.is_filled, rows))
     if found:
@@ -102,14 +104,6 @@ def _text_columns(top: Table, late: frozenset[int], options: ReadOptions) -> lis
         if has_words or may_describe or top.places[column] in late:
             found.add(column)
     return sorted(found)
-
-
-def _marks(decimal: str, separator: str) -> bytes | None:
-    """A translation after which only numbers with that mark are plain ones, if that needs any."""
-    if decimal == ",":
-        return bytes.maketrans(b".,", b",.")
-    # Between semicolons, a point may group thousands.
-    return bytes.maketrans(b".", b",") if not decimal and separator == ";" else None
 
 
 def _number(decimal: str, na_values: Sequence[str], cell: str) -> float | None:

@@ -36,7 +36,7 @@ class Cells:
         if not separator.isascii() or not _quoted_well(data, separator):
             data, separator = _rewritten(text, separator, source), ","
         self._data, self._codes = data, (codes := np.frombuffer(data, "u1"))
-        self._has_quotes, self._has_spaces = b'"' in data, separator != " " and b" " in data
+        self._has_quotes, self._has_spaces = b'"' in data, _is_padded(data, separator)
         ends = np.flatnonzero((codes == ord(separator)) | (codes == _NEWLINE))
         if self._has_quotes:  # they cut the ends into runs, of which every second is quoted
             cuts = np.searchsorted(ends, np.flatnonzero(codes == _QUOTE))
@@ -74,19 +74,21 @@ class Cells:
         return self._strings(self._located(places))
 
     def numbers(
-        self, places: Places, out: Array, marks: bytes | None, read: Callable[[str], float | None]
+        self, places: Places, out: Array, swapped: str, read: Callable[[str], float | None]
     ) -> Array:
         """Write the values row by row into `out`, and return which of the places hold a word.
 
-        `marks` translates the text's bytes into those of plain numbers. `read` is asked about any
-        other cell that is not empty, and gives None for a word.
+        Points and commas among `swapped` first become the other mark. `read` is asked about any
+        cell that is then neither a plain number nor empty, and gives None for a word.
         """
         starts, ends = (bounds := self._located(places)).T
         is_plain = self._codes.take(ends - 1) - _ZERO < 10  # it ends in a digit
         is_plain &= starts < ends
+        codes = self._codes
+        for mark in swapped.encode():
+            codes = codes ^ (self._codes == mark).view("u1") * np.uint8(ord(".") ^ ord(","))
         try:
-            data = self._data.translate(marks) if marks else self._data
-            cast = _in_place(data, bounds, is_plain).cast(pa.float64())
+            cast = _in_place(codes, bounds, is_plain).cast(pa.float64())
             out[:] = np.frombuffer(cast.buffers()[1])[: len(cast) : 2]
         except pa.ArrowInvalid:  # as for 1,000 or <0.5
             is_plain[:] = False
@@ -176,8 +178,20 @@ def _quoted_well(data: bytes, separator: str) -> bool:
     codes = np.frombuffer(data, "u1")
     quotes = np.flatnonzero(codes == _QUOTE)
     beside = codes[np.append(quotes[::2] - 1, quotes[1::2] + 1)]
-    is_edge = (beside == ord(separator)) | (beside == _NEWLINE) | (beside == _QUOTE)
-    return len(quotes) % 2 == 0 and bool(is_edge.all())
+    return len(quotes) % 2 == 0 and bool(_is_edge(beside, separator).all())
+
+
+def _is_padded(data: bytes, separator: str) -> bool:
+    """Whether any cell may start or end with a space."""
+    if separator == " " or b" " not in data:
+        return False
+    codes = np.frombuffer(data, "u1")
+    spaces = np.flatnonzero(codes == _SPACE)
+    return bool(_is_edge(codes[np.append(spaces - 1, spaces + 1)], separator).any())
+
+
+def _is_edge(codes: Array, separator: str) -> Array:
+    return (codes == ord(separator)) | (codes == _NEWLINE) | (codes == _QUOTE)
 
 
 def _rewritten(text: str, separator: str, source: object) -> bytes:
@@ -193,7 +207,7 @@ def _rewritten(text: str, separator: str, source: object) -> bytes:
     return regular.getvalue().encode()
 
 
-def _in_place(data: bytes, bounds: Array, is_valid: Any) -> Any:
+def _in_place(data: bytes | Array, bounds: Array, is_valid: Any) -> Any:
     """The cells as Arrow's strings, without a copy. What lies between each two is a null."""
     valid = np.zeros((len(bounds), 2), bool)
     valid[:, 0] = is_valid

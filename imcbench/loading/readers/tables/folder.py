@@ -88,11 +88,11 @@ def sources_in(path: Path, options: ReadOptions, is_quiet: bool = False) -> dict
     files = [file for file in files if file == path or not options.is_covariates(file)]
     beside = {file: layout for file, layout in matrices.items() if file.parent == path}
     found = _without_companions(files, beside, options)
-    if is_folder(path) and not is_quiet:
-        companions = [] if beside else [file for file in files if file not in found]
-        _tell_of_others(path, [*table_files(path), *matrices], companions)
     stacks = _stacks(path, found, options)
     stacked = {file for members in stacks.values() for file in members}
+    if is_folder(path) and not is_quiet:
+        companions = [] if beside else [file for file in files if file not in found]
+        _tell_of_others(path, [*table_files(path), *matrices, *stacked], companions)
     named = [pair for file, own in found.items() if file not in stacked for pair in own.items()]
     named += [(view, stacking.stacked(view, path, own, options)) for view, own in stacks.items()]
     check_unique([name for name, _ in named], path, "table name")
@@ -141,6 +141,9 @@ def _tell_of_others(path: Path, used: list[Path], companions: list[Path]) -> Non
         has_h5ad = any(name.endswith(".h5ad") for name in others)
         advice = " To read the .h5ad files, name only them with --views." if has_h5ad else ""
         tell(f"Left out of {path}, as copies or as no tables: {', '.join(others)}.{advice}")
+    read = {file.parent for file in used}
+    if folders := [f.name for f in _subfolders(path) if f not in read and table_files(f)]:
+        tell(f"Left out of {path}, as subfolders: {listed(folders)}. Move a view's table up.")
     if companions:
         names = listed([file.name for file in companions])
         tell(f"Left out of {path}, as the program's other files: {names}. --views can name one.")

@@ -55,7 +55,8 @@ class TextFile:
         """Whether `#` starts a comment. It may also start the header, or the samples' IDs."""
         head = head[self.header or 0 :] if not self.options.header_row else head
         rows = [line for line in head if line.strip() and not comment.match(line)][:HEAD_ROWS]
-        self.separator = self.options.separator or find_separator(rows or head)
+        known = head[:1] if self.header is not None and not self.options.header_row else []
+        self.separator = self.options.separator or find_separator(known + rows or head)
         if not rows or self.options.keeps("#") or self.separator not in "".join(rows):
             return False
         above = list(takewhile(lambda line: line != rows[0], head))

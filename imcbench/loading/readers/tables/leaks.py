@@ -15,7 +15,7 @@ from imcbench.loading.readers.tables.roles import (
 )
 from imcbench.loading.readers.tables.table import Table
 
-_INDEX_COLUMNS = 3  # an index is among the first so many
+_INDEX_COLUMNS = 3  # an index is among the first so many, or the last
 _MANY_FEATURES = 20
 _MIN_COUNTED = 10  # rows that show that a column of any name only counts them
 
@@ -25,8 +25,9 @@ def without_leaks(
 ) -> list[int]:
     """`names` are those of the labels' columns, and `labels` has each sample's, or ""."""
     categorical = table.categorical(options)
+    ends = dict.fromkeys(columns[:_INDEX_COLUMNS] + columns[-1:])
     found = {
-        "a saved row index": [c for c in columns[:_INDEX_COLUMNS] if _is_index(table, c, options)],
+        "a saved row index": [c for c in ends if _is_index(table, c, options)],
         "a fact about the samples": _facts(table, columns, options),
         "a copy of the labels": [c for c in columns if table.columns[c] in names] if names else [],
     }

@@ -56,7 +56,9 @@ OUTCOME_COLUMN = re.compile(
     r"|surv.?(months|days|years|time)|(?-i:OS|DFS|PFS|RFS|DSS)",
     re.I,
 )
-DESIGN_COLUMN = re.compile(r"(batch|plate)(.?(id|no|nr|number))?|(run|injection).?order", re.I)
+DESIGN_COLUMN = re.compile(
+    r"(batch|plate)(.?(id|no|nr|number))?|(run|injection).?order|(.*[\W_])?date", re.I
+)
 PERSON_COLUMN = re.compile(r"age|sex|gender", re.I)
 TIME_COLUMN = re.compile(r"(.*[\W_]|fu)?(time|months|days|years)", re.I)
 EVENT_COLUMN = re.compile(r"event|(fu)?stat(us)?|death|dead|relapse|censor(ing)?", re.I)
