@@ -49,7 +49,7 @@ def measure(view: Array, members: Array, batches: Array, measured: Array) -> Vie
         np.copyto(values, expected, where=~known)
     # Features of two values, such as mutations, are states and not amounts, and stay as they are.
     ends = np.fmin.reduce(view, axis=0), np.fmax.reduce(view, axis=0)
-    graded = ((view > ends[0]) & (view < ends[1])).any(axis=0) & values.any(axis=0)
+    graded = ((view > ends[0]) & (view < ends[1])).any(axis=0) & (values.var(axis=0) > 0)
     if not graded.any() or _chance_of(values[:, graded], members, in_batch) > _MAX_P:
         return None
     within = values - expected
