@@ -9,6 +9,12 @@ from imcbench_plugins.datasets.unrelated_view import KINDS
 from imcbench_plugins.methods.kcca_diffusion import KCCADiffusion
 from imcbench_plugins.methods.kcca_diffusion.agreement import agreement
 from imcbench_plugins.methods.kcca_diffusion.correlation import KernelFeatures
+from imcbench_plugins.methods.kcca_diffusion.counting import (
+    ENTROPY_POWER,
+    MIN_SUPPORT,
+    Support,
+    distinctness,
+)
 from imcbench_plugins.methods.kcca_diffusion.partition import merge, slowest
 from imcbench_plugins.methods.kcca_diffusion.reduction import above_noise
 from imcbench_plugins.metrics.scores import accuracy
@@ -225,3 +231,36 @@ def test_the_count_does_not_stop_at_the_top_split():
     turns = [np.linalg.qr(rng.normal(size=(40, 2)))[0].T for _ in range(2)]
     model = fit([centres @ turn + rng.normal(size=(90, 40)) for turn in turns], None)
     assert model.n_clusters_ == 3 and accuracy(labels, model.labels_) > 0.97
+
+
+def test_an_estimated_count_gives_the_clusters_of_that_count():
+    views, _ = planted(n_samples=120, dims=(40, 40), n_clusters=6, separation=4)
+    estimated = fit(views, None)
+    given = fit(views, estimated.n_clusters_)
+    assert estimated.n_clusters_ > 2
+    np.testing.assert_array_equal(estimated.embedding_, given.embedding_)
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_clusters_that_no_link_leaves_score_by_their_entropy(count):
+    labels = np.arange(40) % count
+    links = labels[:, None] == labels
+    neighbours = (np.arange(40)[:, None] + count) % 40
+    found = distinctness(labels, neighbours, csr_array(links / links.sum(axis=1)))
+    assert found == pytest.approx(np.log(count) ** ENTROPY_POWER)
+    blind = csr_array(np.full((40, 40), 1 / 40))
+    assert distinctness(labels, neighbours, blind) == pytest.approx(0, abs=1e-6)
+
+
+def test_clusters_that_one_view_alone_shows_have_little_support():
+    shared, own = np.arange(80) % 2, np.arange(80) // 40
+    noise = np.random.default_rng(0).normal(size=(80, 2))
+    other = np.c_[100 * shared, np.arange(80) % 40]  # it mixes the two values of `own` evenly
+    support = Support([100 * np.c_[shared, own] + noise, other], np.ones((80, 2)))
+    assert support(shared) == pytest.approx(1)
+    assert support(own) == pytest.approx(MIN_SUPPORT**0.5)
+
+
+def test_as_many_clusters_as_samples_are_made():
+    views, _ = planted(n_samples=9, dims=(6, 6))
+    assert len(set(fit(views, 9).labels_)) == 9

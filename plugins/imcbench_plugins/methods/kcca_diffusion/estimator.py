@@ -82,7 +82,7 @@ class KCCADiffusion(Clusterer):
     steps: Annotated[int, AtLeast(0)] = 8
     start: Literal["ward", "k-means++"] = "ward"
     pieces: Annotated[float, AtLeast(1)] = 4.0
-    votes: Annotated[int, AtLeast(0)] = 2
+    votes: Annotated[int, AtLeast(0)] = 3
     max_samples: Annotated[int, AtLeast(100)] = 100_000
 
     def transform(self, views: Views) -> Array:
@@ -95,11 +95,13 @@ class KCCADiffusion(Clusterer):
 
     def _cluster(self, views: list[Array]) -> Array:
         """Learn from the samples that have a view that counts, and place the others."""
+        self.n_clusters_evidence_ = {} if self.n_clusters else self._count(views)
+        self.n_clusters_ = self.n_clusters or best_count(self.n_clusters_evidence_)
         rng = check_random_state(self.random_state)
         self._widths = [view.shape[1] for view in views]
-        rows = _rows_to_learn(presence(views), max(self.max_samples, self.n_clusters or 0), rng)
+        rows = _rows_to_learn(presence(views), max(self.max_samples, self.n_clusters_), rng)
         sample = views if len(rows) == len(views[0]) else [view[rows] for view in views]
-        self._views = WeightedViews(sample, self.weigh_views, self.n_clusters or 2, rng)
+        self._views = WeightedViews(sample, self.weigh_views, self.n_clusters_, rng)
         self.view_weights_ = self._views.weights
         points, weights = self._views(sample)
         usable = weights.any(axis=1)
@@ -118,8 +120,6 @@ class KCCADiffusion(Clusterer):
 
     def _learn(self, points: list[Array], weights: Array, rng: np.random.RandomState) -> None:
         """Steps 3 to 8. `weights` is samples × views, and 0 where the sample lacks the view."""
-        self.n_clusters_evidence_ = {} if self.n_clusters else self._count(points, weights, rng)
-        self.n_clusters_ = self.n_clusters or best_count(self.n_clusters_evidence_)
         features, weights, walk = self._embed(points, weights, self.n_clusters_, rng)
         labels = partition(self._embedding, walk, self.n_clusters_, self.pieces, self.start, rng)
         self._vote: Vote | None = None
@@ -130,16 +130,17 @@ class KCCADiffusion(Clusterer):
             self._vote, labels = vote, vote.labels
         self._labels = np.unique(labels, return_inverse=True)[1]
 
-    def _count(
-        self, points: list[Array], weights: Array, rng: np.random.RandomState
-    ) -> dict[int, float]:
+    def _count(self, views: list[Array]) -> dict[int, float]:
         """The evidence for each number of clusters, from a pilot embedding of some samples."""
-        chosen = np.zeros(len(weights), bool)
-        chosen[_rows_to_learn(weights > 0, PILOT_SAMPLES, rng)] = True
-        points = [view[chosen[w > 0]] for view, w in zip(points, weights.T, strict=True)]
-        pilot = int(np.clip(PILOT * chosen.sum() ** 0.5, 2, MAX_PILOT))
-        features, _, walk = self._embed(points, weights[chosen], pilot, rng)
-        return count_evidence(self._consensus(features), walk, self.steps, rng)
+        rng = check_random_state(self.random_state)
+        rows = _rows_to_learn(presence(views), min(PILOT_SAMPLES, self.max_samples), rng)
+        sample = [view[rows] for view in views]
+        points, weights = WeightedViews(sample, self.weigh_views, 2, rng)(sample)
+        weights = weights[weights.any(axis=1)]
+        pilot = int(np.clip(PILOT * len(weights) ** 0.5, 2, MAX_PILOT))
+        features, weights, walk = self._embed(points, weights, pilot, rng)
+        points, consensus = self._neighbourhoods.points, self._consensus(features)
+        return count_evidence(points, weights, consensus, walk, self.steps, rng)
 
     def _embed(
         self, points: list[Array], weights: Array, n_clusters: int, rng: np.random.RandomState
@@ -152,11 +153,12 @@ class KCCADiffusion(Clusterer):
             landmarks = view[rng.permutation(len(view))[: self.n_landmarks]]
             self._kernels.append(KernelFeatures(view, landmarks if landmarks.size else None, ridge))
         features = self._features(points, weights)
+        # From all pairs: those chosen for their fit would confirm its chance correlations.
+        size = min(DIMS * n_clusters, n_clusters + MAX_EXTRA_DIMS)
+        self._consensus = Consensus(features, weights > 0, size, self.balance)
         self._pairs = PairCheck(features, weights * self.check_pairs, rng)
         if self._pairs.rules:
             points, features, weights = _only(self._pairs.trusted, points, features, weights)
-        size = min(DIMS * n_clusters, n_clusters + MAX_EXTRA_DIMS)
-        self._consensus = Consensus(features, weights > 0, size, self.balance)
         consensus = self._consensus(features)
         k = min(self.n_neighbours, max(n_samples // (2 * n_clusters), 3))
         self._neighbourhoods = Neighbourhoods(points, weights, consensus, k, self.sharpness)

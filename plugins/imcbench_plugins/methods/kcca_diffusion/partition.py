@@ -1,6 +1,8 @@
 """Step 7: clusters of the embedding, of any sizes."""
 
 import warnings
+from collections.abc import Callable
+from itertools import cycle
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
@@ -15,7 +17,7 @@ from imcbench_plugins.methods.shared.algebra import TINY, top_eigenpairs, unit_r
 from imcbench_plugins.methods.shared.kmeans import kmeans
 from imcbench_plugins.methods.shared.neighbours import graph
 
-STARTS, MERGED_TRIES = 4, 8
+STARTS, MERGED_TRIES = 4, 6
 TREE_SAMPLES, TREE_SAMPLES_PER_CLUSTER = 600, 12
 MIN_PIECE = 5  # samples, on average
 MAX_MERGES = 60
@@ -44,17 +46,17 @@ def partition(
         escapes = 1 - flows(labels, walk).trace()
         return float(np.log(inertia + TINY) + ESCAPE_WEIGHT * np.log(escapes + RARE))
 
-    def cut(points: Array, count: int) -> Array:
+    def cutter(points: Array) -> Callable[[int], Array]:
         if start == "ward":
-            return ward_kmeans(points, count, rng)
-        return kmeans(points, count, rng.randint(2**31), starts=1).labels_
+            return WardKMeans(points, max(TREE_SAMPLES, TREE_SAMPLES_PER_CLUSTER * n_clusters), rng)
+        return lambda count: kmeans(points, count, rng.randint(2**31), starts=1).labels_
 
-    tries = [cut(embedding, n_clusters) for _ in range(STARTS)]
-    tries.append(cut(slowest(embedding, walk, n_clusters), n_clusters))
+    cutters = [cutter(embedding) for _ in range(STARTS)]
+    tries = [cut(n_clusters) for cut in [*cutters, cutter(slowest(embedding, walk, n_clusters))]]
     most = min(n_clusters + MAX_MERGES, len(embedding) // MIN_PIECE)
-    for factor in np.geomspace(1, pieces, MERGED_TRIES + 1)[1:]:
+    for factor, cut in zip(np.geomspace(1, pieces, MERGED_TRIES + 1)[1:], cycle(cutters)):
         if (count := min(round(factor * n_clusters), most)) > n_clusters:
-            tries.append(merge(cut(embedding, count), walk, n_clusters))
+            tries.append(merge(cut(count), walk, n_clusters))
     return min(tries, key=lambda labels: (-len(np.unique(labels)), cost(labels)))
 
 
@@ -67,20 +69,27 @@ def slowest(embedding: Array, walk: csr_array, count: int) -> Array:
     return unit_rows(basis @ top_eigenpairs(step + step.T, count)[1])
 
 
-def ward_kmeans(embedding: Array, n_clusters: int, rng: np.random.RandomState) -> Array:
-    """k-means from Ward's clusters of a sample, which suits many clusters better than k-means++."""
-    size = max(TREE_SAMPLES, TREE_SAMPLES_PER_CLUSTER * n_clusters)
-    size = max(min(size, len(embedding) * 4 // 5), n_clusters, 2)
-    sample = embedding[rng.permutation(len(embedding))[:size]]
-    centres = centres_of(sample, fcluster(ward(sample), n_clusters, "maxclust"))
-    return kmeans_from(centres, embedding)
+class WardKMeans:
+    """k-means from Ward's clusters of a sample, which suits many clusters better than k-means++.
 
+    The sample has at most `size` points, and leaves some out so that two samples differ.
+    """
 
-def kmeans_from(centres: Array, embedding: Array) -> Array:
-    with warnings.catch_warnings():
-        # Too few distinct points give fewer clusters, which the leaderboard flags.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return KMeans(len(centres), init=centres, n_init=1).fit(embedding).labels_
+    def __init__(self, points: Array, size: int, rng: np.random.RandomState) -> None:
+        self.points = points
+        self.sample = points[
+            rng.permutation(len(points))[: max(min(size, len(points) * 4 // 5), 2)]
+        ]
+        self.tree = ward(self.sample)
+
+    def __call__(self, count: int) -> Array:
+        if count > len(self.sample):
+            return fcluster(ward(self.points), count, "maxclust")
+        centres = centres_of(self.sample, fcluster(self.tree, count, "maxclust"))
+        with warnings.catch_warnings():
+            # Too few distinct points give fewer clusters, which the leaderboard flags.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            return KMeans(len(centres), init=centres, n_init=1).fit(self.points).labels_
 
 
 def merge(labels: Array, walk: csr_array, n_clusters: int) -> Array:
@@ -104,11 +113,11 @@ def merge(labels: Array, walk: csr_array, n_clusters: int) -> Array:
     return labels
 
 
-def flows(labels: Array, walk: csr_array) -> Array:
+def flows(labels: Array, walk: csr_array, steps: int = WALK_STEPS) -> Array:
     """Clusters × clusters: the share of short walks between each pair, in either direction."""
     members = membership(labels)
     arrivals = members.toarray()
-    for _ in range(WALK_STEPS):
+    for _ in range(steps):
         arrivals = walk @ arrivals
     flow = (members.T @ arrivals).astype(float)
     return (flow + flow.T) / max(2 * flow.sum(), TINY)

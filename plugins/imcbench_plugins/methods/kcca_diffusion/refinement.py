@@ -7,7 +7,7 @@ from imcbench import Array
 from imcbench_plugins.methods.kcca_diffusion.partition import centres_of, membership
 from imcbench_plugins.methods.shared.algebra import TINY
 
-EMBEDDING_WEIGHT = 0.7  # beside the votes, whose mean squared length is 1
+EMBEDDING_WEIGHT = 0.3  # beside the votes, whose mean squared length is 1
 
 
 class Vote:
