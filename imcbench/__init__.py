@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from imcbench.benchmark.commands.lab import Lab, Trace
     from imcbench.benchmark.commands.reproducing import Reproduction, reproduce
     from imcbench.benchmark.commands.running import run
-    from imcbench.benchmark.commands.tuning import tune
+    from imcbench.benchmark.commands.tuning.command import tune
     from imcbench.clustering.cluster import cluster
     from imcbench.clustering.placing.model import Model
     from imcbench.clustering.placing.model_file import load_model
@@ -45,7 +45,7 @@ _LAZY = {
     "Reproduction": "benchmark.commands.reproducing",
     "reproduce": "benchmark.commands.reproducing",
     "run": "benchmark.commands.running",
-    "tune": "benchmark.commands.tuning",
+    "tune": "benchmark.commands.tuning.command",
     "cluster": "clustering.cluster",
     "Model": "clustering.placing.model",
     "load_model": "clustering.placing.model_file",

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    from imcbench.benchmark.commands.tuning import tune
+    from imcbench.benchmark.commands.tuning.command import tune
 
     runs = tune(trials=args.trials, dry_run=args.dry_run, **flags.given(args))
     return int(not args.dry_run and runs["status"].isin(["failed", "timeout"]).any())

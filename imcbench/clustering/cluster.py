@@ -39,7 +39,7 @@ def cluster(
     n_clusters: int | str = AUTO,
     *,
     method: str | Sequence[str] | None = None,
-    preset: str = "fast",
+    preset: str = "tuned",
     params: Params | None = None,
     seed: int = 0,
     subsamples: int = 10,

@@ -62,7 +62,7 @@ def load_record(record: Dataset, /, **params: Any) -> MultiViewData:
     loader: Callable[..., Any] = resolve(record.target)
     params = {**record.params, **params}
     fitted = None if record.target == READER else params.pop("fitted_transforms", None)
-    cuts = [name for name in ("views", "max_samples") if not accepts(loader, name)]
+    cuts = [name for name in ("views", "max_views", "max_samples") if not accepts(loader, name)]
     check_params(record.name, loader, params, extra=cuts)
     cut = {name: params.pop(name, None) for name in cuts}
     for file in record.files:
@@ -74,8 +74,10 @@ def load_record(record: Dataset, /, **params: Any) -> MultiViewData:
         tripwire.check(record.name)
     if (views := cut.get("views")) is not None:
         data = data.select(views)
-    if (most := cut.get("max_samples")) is not None:
-        data = _drawn(data, most, record.name)
+    if (most := _limit(cut, "max_views", record)) and most < len(data.views):
+        data = data.select(data.view_names[:most])
+    if most := _limit(cut, "max_samples", record):
+        data = _drawn(data, most)
     if fitted:
         from imcbench.loading.transforms import apply_fitted  # imports scipy
 
@@ -83,9 +85,13 @@ def load_record(record: Dataset, /, **params: Any) -> MultiViewData:
     return data
 
 
-def _drawn(data: MultiViewData, most: Any, name: str) -> MultiViewData:
+def _limit(cut: dict[str, Any], name: str, record: Dataset) -> int | None:
+    if (most := cut.get(name)) is not None and (type(most) is not int or most < 1):
+        raise InputError(f"{record.name}.{name} must be a whole number from 1 up; got {most!r}.")
+    return most
+
+
+def _drawn(data: MultiViewData, most: int) -> MultiViewData:
     """At most so many samples, always the same ones, in their order."""
-    if type(most) is not int or most < 1:
-        raise InputError(f"{name}.max_samples must be a whole number from 1 up; got {most!r}.")
     kept = np.sort(shuffled_rows(data.n_samples, _DRAW_SEED)[:most])
     return data._part(range(len(data.views)), kept)

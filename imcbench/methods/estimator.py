@@ -17,7 +17,7 @@ class Estimator(PreparedMethod, ClusterMixin, BaseEstimator):
         return {"text/plain": repr(self)}
 
 
-def estimator(method: str, /, *, preset: str = "fast", **params: Any) -> Estimator:
+def estimator(method: str, /, *, preset: str = "tuned", **params: Any) -> Estimator:
     """A method as a scikit-learn estimator, which prepares the views as a benchmark does.
 
     `fit` learns the preparation: the PCA step if the setting has `front="pca"`, then scaling, then
@@ -27,7 +27,8 @@ def estimator(method: str, /, *, preset: str = "fast", **params: Any) -> Estimat
 
     Args:
         method: a name, `module:Class`, `file.py:Class` or `program.toml`.
-        preset: `fast`, `tuned` or `paper`.
+        preset: `tuned`, `fast` or `paper`. A method that ships no tuning is under `tuned` as under
+            `fast`.
         params: `n_clusters`, `random_state`, and others that add to the preset's or override them.
 
     Example:

@@ -16,7 +16,7 @@ from imcbench.methods.tunings import with_tuning
 from imcbench.plugin import registry
 from imcbench.plugin.programs import is_program, read_program
 from imcbench.plugin.records import Method, Params
-from imcbench.plugin.targets import accepts, check_params, is_file, resolve, split
+from imcbench.plugin.targets import accepts, check_params, resolve, split
 
 PRESETS = ("fast", "tuned", "paper")
 
@@ -78,14 +78,6 @@ def preset_params(method: Method, preset: str) -> Params:
     if preset != "tuned":
         return method.presets.get(preset, {})
     method = with_tuning(method, {})
-    if "tuned" not in method.presets and method.search is not None:
-        where = split(method.target)[0]
-        own = where if is_program(where) else method.target
-        raise InputError(
-            f"{method.name} has no preset tuned yet. Make it with `imcbench tune --methods "
-            f"{own if is_file(method.target) else split_variant(method.name)[0]}`, "
-            "and give both commands the same --out."
-        )
     return {**method.presets.get("fast", {}), **method.presets.get("tuned", {})}
 
 

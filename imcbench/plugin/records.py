@@ -33,8 +33,9 @@ class Dataset(Record):
     """Target: `load(**params)`, which returns `MultiViewData`.
 
     `files` are downloaded and checked before it is called. `params` are its default arguments.
-    On any dataset, the parameter `views` selects views by name and `max_samples` a fixed draw of
-    the samples, unless `load` itself takes them. `bibtex` holds the entries that LaTeX tables cite.
+    On any dataset, the parameter `views` selects views by name, `max_views` the first few, and
+    `max_samples` a fixed draw of the samples, unless `load` itself takes them.
+    `bibtex` holds the entries that LaTeX tables cite.
     `caveats` says what a reader of its scores should know, and `domain` is its field in a word.
     `cut_of` names a dataset with the same samples: tuning on either marks the scores on both.
     A leaderboard with `flawed` datasets has a second ranking without them. `display_name` is how
@@ -75,6 +76,8 @@ class Metric(Record):
             `recovered`, `views` (with nothing hidden) and `mask` (True where hidden).
         percent, ranked: tables show it as a percentage, and rank methods by it.
         bounds: the least and the greatest possible score. Others are refused, in runs.csv too.
+        one_cluster: its score if all samples share one cluster, from the largest class's share.
+            In tuning, a failed fit gets that score, or else the worst of the other trials.
         default: it is shown without `--metrics`.
     """
 
@@ -83,6 +86,7 @@ class Metric(Record):
     percent: bool = True
     ranked: bool = True
     bounds: tuple[float, float] = (-math.inf, math.inf)
+    one_cluster: Callable[[float], float] | None = None
     default: bool = False
 
     def impossible(self, score: float) -> str:
@@ -197,11 +201,17 @@ class Study(Record):
 class Suite:
     """Defaults for the options of `imcbench.run`. What a suite leaves out, the default one gives.
 
-    `params` maps a method, dataset or masking to its parameters. `dataset_params` maps a dataset
-    to more of the same, for values that a paper sets per dataset; they hold only under the
-    suite's own preset. `runs` is a folder with its published runs.csv, for `--against`.
-    `for_tuning` makes it the default of `imcbench tune`. With `strict_skips`, only the number of
-    views excuses a method's skip, and any other loses its games.
+    Attributes:
+        params: by a method, dataset or masking, its parameters.
+        dataset_params: by a dataset, more of the same, for values that a paper sets per dataset.
+            If the suite names a preset, they hold only under that.
+        dataset_rates: by a dataset, what stands there in the place of `rates`.
+        strict_skips: only the number of views excuses a skip, and any other loses its games.
+        first_seed_must_fit: if a cell's first seed exceeds a limit of time or memory, its other
+            seeds are not tried, and it loses.
+        runs: a folder with its published runs.csv, for `--against`.
+        for_tuning: it is the default of `imcbench tune`.
+        first_round: in tuning, all trials meet these datasets, and only the best the others.
     """
 
     name: str
@@ -217,10 +227,14 @@ class Suite:
     precision: str | None = None
     timeout: float | None = None
     cpu_limit: float | None = None
+    memory: str | int | None = None
     strict_skips: bool = False
+    first_seed_must_fit: bool = False
     runs: Path | None = None
     params: Mapping[str, Params] = field(default_factory=dict)
     dataset_params: Mapping[str, Mapping[str, Params]] = field(default_factory=dict)
+    dataset_rates: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    first_round: Sequence[str] = ()
     default: bool = False
     for_tuning: bool = False
 
@@ -237,6 +251,8 @@ class Layout:
         marker: a line among a text file's first or last, by which it is recognised too.
         suffixes: the endings of its text files, if they are not those of any table.
         companions: the files beside it that hold no view.
+        copies: the part of a file's name that marks another form of the same values. Of the files
+            whose names agree without it, only the one with the shortest name is read.
         comments: the lines to skip, besides those that start with `#`.
         samples_in: which way the samples run.
         id_column: the column that names the rows. The default is the first.
@@ -262,6 +278,7 @@ class Layout:
     marker: str = ""
     suffixes: Sequence[str] = ()
     companions: str = ""
+    copies: str = ""
     comments: str = ""
     samples_in: Literal["rows", "columns"] = "columns"
     id_column: str = ""
@@ -278,7 +295,7 @@ class Layout:
     target: str = ""
 
     def __post_init__(self) -> None:
-        lines = [self.header, self.marker, self.comments]
+        lines = [self.header, self.marker, self.comments, self.copies]
         names = [self.files, self.companions, self.id_column, self.annotations, self.flags]
         for pattern in [*lines, *names, *self.rows, *self.values.values()]:
             re.compile(pattern)  # so that a faulty one breaks its plugin, and not every reading

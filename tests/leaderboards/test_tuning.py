@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from imcbench_plugins.methods.records.caveats import HELD_BACK
 
 from boards import DEFAULTS
 from generator.staleness import stale_methods
@@ -17,7 +18,6 @@ from imcbench.methods.finding import preset_params
 from imcbench.methods.tunings import Tuning, add_tunings, read_tunings
 from imcbench.plugin import registry
 from imcbench_plugins.methods.records import ALL_RECORDS, TUNED_RECORDS
-from imcbench_plugins.methods.records.caveats import HELD_BACK
 
 ROOT = Path(__file__).parents[2]
 TUNING = ROOT / "leaderboards/tuning"

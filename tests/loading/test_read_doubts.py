@@ -66,6 +66,9 @@ def told(message, *args, **options):
         ([str(7000 + n**2) for n in range(14)], [f"WT_rep{n}" for n in range(N)], ""),
         ([f"g{n}" for n in range(14)], [f"S{n}" for n in range(N)], ""),
         (WORDS, [f"S{n}" for n in range(N)], "Compound"),
+        ([f"K{n**2:05}" for n in range(14)], IDS, "KO"),
+        ([f"K{n**2:05}" for n in range(14)], [f"S{n}" for n in range(N)], ""),
+        ([f"ko{n:05}" for n in range(14)], IDS, ""),
     ],
 )
 def test_names_show_that_the_samples_are_the_columns(folder, names, ids, corner):
@@ -435,3 +438,46 @@ def test_a_model_reads_one_new_sample_as_it_read_its_own(folder, tmp_path):
     assert new.ids == ["K05"]
     np.testing.assert_array_equal(new.views[0][0], result.data.views[0][5])
     assert np.isnan(new.views[0]).sum() == 11
+
+
+@pytest.mark.parametrize("save", [{}, {"sep": ";", "decimal": ","}])
+@pytest.mark.parametrize(
+    ("name", "place", "values"),
+    [("Total", 14, X.sum(1)), ("row_mean", 0, X.mean(1)), ("Sum score", 14, X[:, 4:].sum(1))],
+)
+def test_a_column_that_sums_up_its_neighbours_is_no_feature(folder, name, place, values, save):
+    table = frame()
+    table.insert(place, name, values.round(3))
+    path = folder(a=table.to_csv(**save))
+    assert told("a summary of other columns", path).views[0].tolist() == X.tolist()
+    assert read(path, keep=name).view_dims == [15]
+
+
+def test_a_total_that_was_measured_is_a_feature(folder):
+    names = [*WORDS[:-1], "total cholesterol"]
+    assert read(folder(a=frame(names=names))).feature_names == [names]
+
+
+@pytest.mark.parametrize("code", [-9, 99, -1000])
+def test_a_repeated_code_among_standardised_values_is_a_gap(folder, code):
+    values, expected = X.copy(), X.copy()
+    values[[1, 5, 9], [0, 0, 3]], expected[[1, 5, 9], [0, 0, 3]] = code, nan
+    data = told("is read as a gap (3 in all)", folder(a=frame(values)))
+    np.testing.assert_array_equal(data.views[0], expected)
+
+
+def test_a_whole_number_at_the_end_of_a_scale_is_data(folder):
+    values = np.vstack([np.full((3, 14), -9), 2.5 * X[3:].clip(-3)]).round(2)
+    assert read(folder(a=frame(values))).views[0].tolist() == values.tolist()
+
+
+@pytest.mark.parametrize("corner", ["", "ID"])
+def test_entrez_numbers_show_that_the_rows_are_genes_and_a_count_does_not(folder, corner):
+    rng = np.random.default_rng(0)
+    numbers = {*rng.choice(150_000, 9000).tolist(), 29974, 144568, 53947, 51146, 65985, 79719}
+    values = rng.normal(size=(len(numbers), 4)).round(2)
+    genes = frame(values, sorted(numbers), WORDS[:4], corner)
+    data = told("numbered like human genes", folder(a=genes))
+    assert (data.ids, data.views[0].T.tolist()) == (WORDS[:4], values.tolist())
+    counted = frame(np.ones((66_000, 2)), range(66_000), WORDS[:2], "ID")
+    assert read(folder(a=counted)).n_samples == 66_000

@@ -41,21 +41,22 @@ class PublishedBoard:
         given = {name: value for name, value in given.items() if value is not None}
         if "methods" not in given:
             raise InputError(f"Name the methods to run against {self.name} with --methods.")
+        if "preset" not in given:
+            given["preset"] = self.only("preset")
         if self.is_shipped or "suite" in given:
             return {"suite": self.name, **given}
-        flags = {"datasets": "dataset", "preset": "preset"}
+        flags = {"datasets": "dataset"}
         if "masks" not in given:
             flags |= {"masking": "masking", "rates": "rate", "seeds": "seed"}
         for flag in flags.keys() - given.keys():
-            is_single = flag in ("masking", "preset")
-            given[flag] = self.only(flag) if is_single else self._all(flags[flag])
+            given[flag] = self.only(flag) if flag == "masking" else self._all(flags[flag])
         return given
 
     def only(self, column: str) -> str:
-        """The leaderboard's one `masking` or `preset`. Among several presets, that is `fast`."""
+        """The leaderboard's one `masking` or `preset`. Among several presets, that is `tuned`."""
         values = self._all(column)
-        if column == "preset" and "fast" in values:
-            return "fast"
+        if column == "preset" and "tuned" in values:
+            return "tuned"
         if len(values) != 1:
             raise InputError(f"Choose with --{column}: {self.name} has {values or 'none'}.")
         return str(values[0])

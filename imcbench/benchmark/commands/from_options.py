@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from imcbench.benchmark.commands.tuned_presets import with_tuned_presets
+from imcbench.benchmark.commands.tuning.presets import with_tuned_presets
 from imcbench.benchmark.engine import suites
 from imcbench.benchmark.engine.cases import DatasetSetting, DrawnMasks
 from imcbench.benchmark.engine.grid import Grid, MethodSetting
@@ -37,7 +37,8 @@ def grid_of(options: Options) -> Grid:
         )
         for method in methods
     ]
-    return Grid(settings, datasets, options.metrics, options.shard, options.suite.strict_skips)
+    rules = options.suite.strict_skips, options.suite.first_seed_must_fit
+    return Grid(settings, datasets, options.metrics, options.shard, *rules)
 
 
 def datasets_of(options: Options, methods: Iterable[Method] = ()) -> list[DatasetSetting]:
@@ -57,7 +58,7 @@ def datasets_of(options: Options, methods: Iterable[Method] = ()) -> list[Datase
     def setting(record: Dataset) -> DatasetSetting:
         maskings = {name: _masking_params(options, name, record.name) for name in options.masking}
         required = {"masking", "datasets"} <= options.given.keys()
-        drawn = DrawnMasks(maskings, options.rates, options.seeds, required)
+        drawn = DrawnMasks(maskings, options.rates_of(record.name), options.seeds, required)
         reading = options.reading if record.target == READER else {}
         params = {**reading, **options.params_of(record.name, record.name)}
         masks, optional = mask_file_of(options) or drawn, "datasets" not in options.given
@@ -100,6 +101,7 @@ def _check_owners(options: Options, names: Iterable[str]) -> None:
     # Flags may narrow a suite, so its parameters need only name something that exists.
     known = here.union(*(registry.records(kind) for kind in (Method, Dataset, Masking)))
     suite, narrowed = options.suite, options.given.keys() & {"methods", "datasets"}
-    named = {*suite.params, *suite.dataset_params}.union(*suite.dataset_params.values())
+    named = {*suite.params, *suite.dataset_params, *suite.dataset_rates, *suite.first_round}
+    named = named.union(*suite.dataset_params.values())
     if suites.is_file(options.given.get("suite")) and not narrowed and named - known:
         raise unknown(f"name in the parameters of suite {suite.name}:", min(named - known), known)

@@ -63,8 +63,10 @@ class Lab:
     """
 
     def __init__(self, **options: Any) -> None:
-        self._options = options
         resolved = resolve_options(options)
+        # A study looks at the method itself, which the PCA step of a tuned setting would hide.
+        preset = options.get("preset") or resolved.suite.preset or "fast"
+        self._options = {**options, "preset": preset}
         self.seeds, self.metrics = resolved.seeds, Scorer(resolved.metrics).shown
         self.percentages = [name for name in self.metrics if registry.find(Metric, name).percent]
         self.problems: list[str] = []

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from imcbench.benchmark.commands.board import Board
-from imcbench.benchmark.commands.tuning import TRIALS
+from imcbench.benchmark.commands.tuning.trials import TRIALS
 from imcbench.benchmark.engine.options import parse_options
 from imcbench.benchmark.report.kept_studies import kept_studies
 from imcbench.benchmark.report.output import PAGE, WEB_PAGE, Report

@@ -25,12 +25,13 @@ def command_for(options: Options, runs: Sequence[Run], against: str | None) -> s
 def flags_of(options: Options, **changes: str | None) -> list[str]:
     """The words that give these options. A flag that is changed to None is left out."""
     drawn = not options.masks
+    has_same_rates = "rates" in options.given or not options.suite.dataset_rates
     flags: dict[str, Any] = {n: getattr(options, n) for n in FLAGS if n not in _APART}
     flags |= {name: options.given.get(name) for name in ("suite", "memory")}
     flags |= {
         "methods": list(find_methods(options.methods)),
         "masking": drawn and options.masking,
-        "rates": drawn and [f"{rate:.15g}" for rate in options.rates],
+        "rates": drawn and has_same_rates and [f"{rate:.15g}" for rate in options.rates],
         "seeds": (drawn or "seeds" in options.given) and _seeds(options.seeds),
         "timeout": options.timeout and f"{options.timeout:g}",
         "cpu_limit": options.cpu_limit and f"{options.cpu_limit:g}",

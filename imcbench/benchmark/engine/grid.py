@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import psutil
@@ -38,6 +39,7 @@ class MethodSetting:
 
     Attributes:
         by_dataset: by a dataset's name, what stands there in the place of `params`.
+        only: the datasets that it meets, in the place of the grid's.
         may_count_clusters: if it can find their number itself, that is withheld.
         trial: its number among several settings of one method, from 1.
         stale_tuning: preset `tuned` may have been made for other code or another search space.
@@ -47,6 +49,7 @@ class MethodSetting:
     preset: str
     params: Params
     by_dataset: Mapping[str, Params] = field(default_factory=dict)
+    only: Sequence[DatasetSetting] | None = None
     precision: str = "auto"
     may_count_clusters: bool = False
     trial: int | None = None
@@ -64,13 +67,14 @@ class MethodSetting:
 
 @dataclass(frozen=True)
 class Grid:
-    """What to run and score. With `strict_skips`, only the number of views excuses a skip."""
+    """What to run and score. The two rules are as in a `Suite`."""
 
     methods: Sequence[MethodSetting]
     datasets: Sequence[DatasetSetting]
     metrics: Sequence[str]
     shard: tuple[int, int] = 0, 1
     strict_skips: bool = False
+    first_seed_must_fit: bool = False
 
 
 @dataclass(kw_only=True, eq=False)
@@ -78,6 +82,7 @@ class Run:
     """One method on one case, or in `skipped` the reason why it cannot be fitted.
 
     `reference` is the run on the case's reference. A skip that `loses` counts like a failure.
+    If the run `after` exceeds a limit, this one is not tried.
     """
 
     setup: Setup
@@ -88,6 +93,7 @@ class Run:
     skipped: str = ""
     loses: bool = False
     reference: "Run | None" = None
+    after: "Run | None" = None
 
     def views(self) -> list[Array]:
         """As the method gets them."""
@@ -118,21 +124,41 @@ def plan(
     limits, names = execution.limits, [dataset.record.name for dataset in grid.datasets]
     if limits.device.startswith("cuda") and not execution.scheduler:
         choose_hardware(limits.device)
-    configs = [
-        _configs(method, names, execution, precisions)
-        for method in sorted(grid.methods, key=lambda method: (method.record.cost, method.name))
-    ]
-    cases = [alter(case, cache) for data in grid.datasets for case in cases_of(data, cache)]
-    memory = float("inf") if execution.scheduler else psutil.virtual_memory().total
+    methods = sorted(grid.methods, key=lambda method: (method.record.cost, method.name))
+    configs = [_configs(method, names, execution, precisions) for method in methods]
+    loaded: dict[tuple[str, str], list[Case]] = {}
+
+    def cases(dataset: DatasetSetting) -> list[Case]:
+        if (key := (dataset.record.name, canonical(dataset.params))) not in loaded:
+            loaded[key] = [alter(case, cache) for case in cases_of(dataset, cache)]
+        return loaded[key]
+
     # Method by method, so that every shard gets its share of the costly ones.
-    pairs = [(by_dataset[case.setup.dataset], case) for by_dataset in configs for case in cases]
+    units = [
+        (by_dataset[dataset.record.name], unit)
+        for method, by_dataset in zip(methods, configs, strict=True)
+        for dataset in (grid.datasets if method.only is None else method.only)
+        for unit in _units(cases(dataset), by_cell=grid.first_seed_must_fit)
+    ]
+    memory = float("inf") if execution.scheduler else psutil.virtual_memory().total
     index, count = grid.shard
-    runs = []
-    for config, case in pairs[index::count]:
-        runs.append(run := _run(config, case, limits.memory or memory, **asked))
-        if grid.strict_skips and run.skipped and not case.skipped:
-            run.loses = not wrong_view_count(config.method, case.setup.n_views or 0)
+    runs: list[Run] = []
+    for config, unit in units[index::count]:
+        first = len(runs)
+        for case in unit:
+            run = _run(config, case, limits.memory or memory, **asked)
+            run.after = runs[first] if len(runs) > first else None
+            if grid.strict_skips and run.skipped and not case.skipped:
+                run.loses = not wrong_view_count(config.method, case.setup.n_views or 0)
+            runs.append(run)
     return runs
+
+
+def _units(cases: list[Case], by_cell: bool) -> list[list[Case]]:
+    """What stays together in a shard: the seeds of a cell, or else each case alone."""
+    if not by_cell:
+        return [[case] for case in cases]
+    return [[*cell] for _, cell in groupby(cases, lambda c: (c.setup.masking, c.setup.rate))]
 
 
 def _origin(dataset: str) -> str:

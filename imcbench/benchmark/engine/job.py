@@ -11,6 +11,7 @@ from imcbench.data.views import Array
 from imcbench.plugin.records import Method
 
 PROTOCOL = 1  # of shuffling, scaling, filling and the front; raising it reruns everything
+OVER_MEMORY = "exceeded the memory limit"  # the start of that failure's message
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -62,7 +62,9 @@ class Options:
         "A,B", "the scores to show; see `imcbench list metrics`", parse.items, []
     )
     preset: str = _flag(
-        "|".join(PRESETS), "the methods' budget and setting (default: fast)", default="fast"
+        "|".join(PRESETS),
+        "the methods' budget and setting (default: tuned; in a study or a check, fast)",
+        default="tuned",
     )
     precision: str = _flag(
         "auto|float32|bfloat16", "the precision of neural methods", default="auto"
@@ -113,10 +115,14 @@ class Options:
 
         A variant's come on top of those of the method that it varies.
         """
-        own_preset = self.preset == (self.suite.preset or "fast")
+        own_preset = self.suite.preset in (None, self.preset)
         per_dataset = self.suite.dataset_params.get(dataset or "", {}) if own_preset else {}
         layers = self.suite.params, per_dataset, self.params
         return merged(layer.get(owner, {}) for owner in param_owners(name) for layer in layers)
+
+    def rates_of(self, dataset: str) -> list[float]:
+        own = None if "rates" in self.given else self.suite.dataset_rates.get(dataset)
+        return self.rates if own is None else parse_options({"rates": own})["rates"]
 
 
 FLAGS = {option.name: option.metadata for option in fields(Options) if option.metadata}

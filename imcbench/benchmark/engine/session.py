@@ -12,7 +12,7 @@ from imcbench.benchmark.engine.backends import results_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
 from imcbench.benchmark.engine.grid import Alter, Grid, Run, plan
 from imcbench.benchmark.engine.hashes import canonical, digest
-from imcbench.benchmark.engine.job import Execution, Result
+from imcbench.benchmark.engine.job import OVER_MEMORY, Execution, Result
 from imcbench.benchmark.engine.machine import describe_versions
 from imcbench.benchmark.engine.progress import Forecast, progress_bar
 from imcbench.benchmark.engine.scoring import Scorer
@@ -22,6 +22,7 @@ from imcbench.errors import InputError
 
 _AS_IN_RESULT = ["seconds", "cpu_seconds", "peak_memory_mb", "timeout", "timeout_kind"]
 _AS_IN_RESULT += ["device", "processor"]
+_NOT_TRIED = "not tried, since the first seed exceeded a limit"
 
 
 @contextmanager
@@ -84,7 +85,7 @@ class Session:
             # A finished row of runs.csv is better than a stored time-out.
             if not (all(o and o.status != "timeout" for o in stored) or self._reuse_row(run, rows)):
                 pending |= {fit.key: fit for fit in fits if fit.key not in self._fitted}
-        self.pending = list(pending.values())
+        self.pending = [run for run in pending.values() if not self._is_given_up(run)]
 
     def records(self) -> list[RunRecord]:
         return list(map(self.record, self.runs))
@@ -92,21 +93,25 @@ class Session:
     def execute(self, after_each: Callable[[], object] = lambda: None) -> None:
         if not self.pending:
             return
-        with (
-            closing(results_of(self.pending, self.execution)) as results,
-            progress_bar(self.pending, self.forecast, self.execution) as advance,
-        ):
-            for run, result in results:
-                outcome = self._outcome(run, result)
-                self.store.put(run.key, result, run.setup)
-                self._fitted[run.key] = outcome
-                advance(run, result)
-                after_each()
+        with progress_bar(self.pending, self.forecast, self.execution) as advance:
+            for is_later in False, True:
+                turn = [run for run in self.pending if bool(run.after) == is_later]
+                if not (turn := [run for run in turn if not self._is_given_up(run)]):
+                    continue
+                with closing(results_of(turn, self.execution)) as results:
+                    for run, result in results:
+                        outcome = self._outcome(run, result)
+                        self.store.put(run.key, result, run.setup)
+                        self._fitted[run.key] = outcome
+                        advance(run, result)
+                        after_each()
 
     def record(self, run: Run) -> RunRecord:
         """The run's row. Its status is `pending` until it has finished."""
         if run.skipped:
             outcome = Outcome(status="skipped", message=run.skipped, loses=run.loses)
+        elif self._is_given_up(run):
+            outcome = Outcome(status="skipped", message=_NOT_TRIED, loses=True)
         elif run.key in self._scored:
             outcome = self._scored[run.key]
         elif not all(fit.key in self._fitted for fit in (run, run.reference) if fit):
@@ -124,6 +129,10 @@ class Session:
         result = self.store.get(run.key)
         assert result is not None
         return result
+
+    def _is_given_up(self, run: Run) -> bool:
+        first = run.after and (self._scored.get(run.after.key) or self._fitted.get(run.after.key))
+        return bool(first and (first.status == "timeout" or first.message.startswith(OVER_MEMORY)))
 
     def _reuse_stored(self, run: Run) -> Outcome | None:
         if run.key not in self._fitted and (result := self.store.get(run.key)):

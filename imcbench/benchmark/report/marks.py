@@ -18,7 +18,7 @@ class Mark(NamedTuple):
 
 MARKS = {
     "tuned": Mark("t", "the method's constants were chosen by its scores on this dataset"),
-    "untuned": Mark("u", "no search space, so under preset tuned the method ran as it is"),
+    "untuned": Mark("u", "the method was never tuned, so it ran on its defaults"),
     "filled": Mark("f", "gaps that the method cannot take were filled with column means"),
     "fewer clusters": Mark("c", "fewer clusters than asked for"),
     "more clusters": Mark("m", "more clusters than asked for"),
@@ -55,8 +55,13 @@ def caveat_remarks(runs: pd.DataFrame) -> list[str]:
 
 
 def tuning_remarks(runs: pd.DataFrame) -> list[str]:
-    names = ", ".join(sorted(runs["method"][runs["stale_tuning"]].unique()))
-    return [f"Possibly tuned for earlier code or another search space: {names}."] * bool(names)
+    texts = {
+        "untuned": "Never tuned, so run on their defaults: {}. To tune a method, give it a search "
+        "space, and run imcbench tune with the same --methods and --out.",
+        "stale_tuning": "Possibly tuned for earlier code or another search space: {}.",
+    }
+    marked = {mark: sorted(runs["method"][runs[mark]].unique()) for mark in texts}
+    return [texts[mark].format(", ".join(names)) for mark, names in marked.items() if names]
 
 
 def timing_remarks(runs: pd.DataFrame) -> list[str]:

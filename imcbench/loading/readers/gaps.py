@@ -19,12 +19,12 @@ _REPEATED = [int(str(digit) * length) for digit in (7, 8, 9) for length in range
 _FILLERS = [997, 998, 9998, 999.9, 999.99, 9999.9, 9999.99, 1e9, 2**31 - 1, 1e20, 1e30, 9.96921e36]
 _FILLERS += [3.402823e38, 3.4028235e38, float(np.finfo("f4").max)]
 _LARGE_CODES = [code for code in _REPEATED + _FILLERS if code > 99]
-_LARGE_CODES += [-code for code in [*_REPEATED, *_FILLERS, 97, 98, 666, 2**15, 2**31]]
+_LARGE_CODES += [-code for code in [*_REPEATED, *_FILLERS, 97, 98, 666, 1000, 10_000, 2**15, 2**31]]
 _SMALL_CODES = [-9, -1, 99]
 _CODES = _LARGE_CODES + _SMALL_CODES
 # Any other code could be a measurement if it occurs only once.
 _SURE_CODES = [c for c in _LARGE_CODES if c <= -99 or c > 1e8 or {*str(c)} <= {*"9."}]
-_FAR = 3  # times the range of the column's other values
+_NEAR, _FAR = 0.5, 3  # times the range of the column's other values
 _TRIED_VALUES = 100_000
 _FEW, _SMALL_TOTAL = 5, 20  # a row with fewer values, or counts, is nearly one of zeros
 
@@ -116,6 +116,8 @@ def _far_outside(view: Array, suspects: Array, code: float) -> list[int]:
     # Among answers from 1 up, -1 is none. Where 0 occurs, it is one step further.
     is_signless = code < -1 or (code == -1 and (view <= 0).sum() == (view == -1).sum())
     is_outside = (low >= 0) & is_signless & ((low < high) | (code < -1))
+    if code != -1 and (own == code).sum() > 1:
+        is_outside |= _beyond_decimals(others, code)
     found = columns[(distance > _FAR * (high - low)) | is_outside].tolist()
     if found and code != _R_MISSING_INTEGER:
         # Among many counts, one may be 999 by chance. Then numbers near it occur too.
@@ -125,6 +127,15 @@ def _far_outside(view: Array, suspects: Array, code: float) -> list[int]:
         is_likely = code <= -99 or count > near
         return found if is_likely and count > (code not in _SURE_CODES) else []
     return found
+
+
+def _beyond_decimals(columns: Array, code: float) -> Array:
+    """Measurements with decimals do not repeat a whole number, so a code may lie nearer to them."""
+    has_decimals = (columns % 1 > 0).sum(axis=0) > 0.7 * (~np.isnan(columns)).sum(axis=0).clip(10)
+    if not has_decimals.any():
+        return has_decimals
+    low, high = np.nanmin(columns[:, has_decimals]), np.nanmax(columns[:, has_decimals])
+    return has_decimals & (max(low - code, code - high) > _NEAR * (high - low))
 
 
 def _has_zeros_among_logs(name: str, view: Array) -> bool:

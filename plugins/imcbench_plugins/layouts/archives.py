@@ -42,6 +42,7 @@ LAYOUTS = [
         r"(?!(.*\t)?Sample_Id\t)",  # which is a long table
         companions=r"meta_.*|(data_(sv|timeline.*|gene_panel_matrix|resource.*|gistic_genes.*|mutsig)"
         r"|.*([._]seg|pd_annotations|cancer_type))\.txt",
+        copies=r"(?i)(_z.?scores?|_(mrna|expression)_median)[^.]*|(log2|linear)_?(?=cna\.)",
         annotations="Hugo_Symbol|Entrez_Gene_Id|Cytoband|NAME|DESCRIPTION|URL",
     ),
     Layout(

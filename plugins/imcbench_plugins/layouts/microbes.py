@@ -39,7 +39,7 @@ LAYOUTS = [
         name="metaphlan",
         summary="MetaPhlAn's merged table, or a profile per sample: the species' percentages",
         header=r"#?clade_name\t",
-        marker=r"#mpa_v|#SampleID\tMetaphlan",
+        marker=r"#mpa_v|#SampleID\tMetaphlan|k__\w+\|p__",
         suffixes=[".profile"],
         annotations="NCBI_tax_id|clade_taxid|additional_species|coverage|estimated_number_of.*",
         # Each rank sums the one below it, so only one is read.

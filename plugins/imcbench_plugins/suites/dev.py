@@ -1,29 +1,28 @@
 """The suite on which methods are tuned."""
 
+from itertools import cycle
+
 from imcbench import Suite
 
-# Each standard dataset's first two views, so that two-view methods meet the same data.
-_VIEWS = {
-    "scene-15": ["gist", "lbp59"],
-    "landuse-21": ["lbp59", "phog40"],
-    "cub": ["googlenet", "doc2vec"],
-    "bbcsport": ["view1", "view2"],
-    "handwritten": ["fac", "fou"],
-    "100leaves": ["margin", "shape"],
-    "msrc-v1": ["cm", "hog"],
-    "caltech101-20-3v": ["gabor", "wavelet"],
-    "ngs": ["view1", "view2"],
-    "prokaryotic": ["text", "proteome_comp"],
-}
+# With word counts (bbcsport, ngs), many classes (100leaves, pie) and many views (handwritten,
+# protein-fold), each at two rates.
+_FIRST_ROUND = ["scene-15", "bbcsport", "handwritten", "ngs", "100leaves", "cub", "pie"]
+_FIRST_ROUND += ["protein-fold", "tcga-kipan"]
+_SECOND_ROUND = ["landuse-21", "msrc-v1", "caltech101-20-3v", "prokaryotic", "bdgp", "buaa"]
+_SECOND_ROUND += ["still-db", "cora", "citeseer", "movies", "ccv", "sensit-300", "gtzan", "rosmap"]
+_SECOND_ROUND += ["snare-seq", "bmmc-cite", "patch-seq", "mnist-usps"]
+_DATASETS = [*_FIRST_ROUND, *_SECOND_ROUND]
 
 DEV = Suite(
     name="dev",
-    summary="the standard datasets, cut to two views and 1,000 samples: for tuning",
-    datasets=list(_VIEWS),
+    summary="27 datasets, cut to four views and 1,000 samples: for tuning",
+    datasets=_DATASETS,
+    first_round=_FIRST_ROUND,
     rates=[0.5],
+    dataset_rates=dict(zip(_DATASETS, cycle([[0], [0.5], [0.8]]))),
     seeds=[100],
     precision="float32",
-    timeout=180,
-    params={name: {"views": views, "max_samples": 1000} for name, views in _VIEWS.items()},
+    cpu_limit=180,
+    params={name: {"max_views": 4, "max_samples": 1000} for name in _DATASETS},
     for_tuning=True,
 )

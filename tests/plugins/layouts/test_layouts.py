@@ -157,6 +157,8 @@ WRITERS = {
     "geo-series-matrix": geo,
     "cbioportal-matrix": lambda x, ids: {
         "data_cna.txt": table(["Hugo_Symbol", "Entrez_Gene_Id"], [7157], x, ids),
+        "data_log2_cna.txt": table(["Hugo_Symbol"], [], x / 2, ids),
+        "data_cna_zscores_ref_all_samples.txt": table(["Hugo_Symbol"], [], x - 1, ids),
         "cancer_type.txt": "brca\tBreast\tHotPink\tBreast\n",
         "data_mutsig.txt": "rank\tgene\tq\n1\tTP53\t0.1\n",
         "meta_cna.txt": "datatype: DISCRETE\nprofile_name: Putative, from GISTIC\n",
@@ -219,6 +221,11 @@ WRITERS = {
     },
     "mothur": mothur,
     "metaphlan": metaphlan_merged,
+    "metaphlan 2": lambda x, ids: {
+        "merged.txt": metaphlan_merged(x, ids)["merged.txt"].replace(
+            "#mpa_vJan21\nclade_name", "ID"
+        )
+    },
     "metaphlan profiles": per_sample("{}_profile.txt", metaphlan_profile),
 }
 
@@ -391,6 +398,14 @@ def test_peaks_are_named_after_their_places(tmp_path):
     data = imcbench.load(tmp_path)
     assert (data.view_names, data.feature_names[0][1]) == (["Peaks"], "chr1:1-6")
     assert data.views[0].tolist() == x.tolist()
+
+
+def test_z_scores_are_read_once_where_a_study_has_no_other_form(tmp_path):
+    x, ids = counts(0)[0], list("abcde")
+    text = table(["Hugo_Symbol"], [], x, ids)
+    names = ["rppa_zscores", "mrna_zscores_ref_all_samples", "mrna_zscores_ref_diploid_samples"]
+    save(tmp_path, {f"data_{name}.txt": text for name in names})
+    assert imcbench.load(tmp_path).view_names == [f"data_{names[1]}", f"data_{names[0]}"]
 
 
 def test_a_long_table_of_cbioportal_is_no_matrix(tmp_path):

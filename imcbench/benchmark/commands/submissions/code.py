@@ -11,7 +11,8 @@ from imcbench.benchmark.commands.against import place_of
 from imcbench.benchmark.commands.from_options import datasets_of, execution_of
 from imcbench.benchmark.commands.submissions.files import Refused, Submission
 from imcbench.benchmark.commands.submissions.leaderboard import Plan
-from imcbench.benchmark.commands.tuning import planned_trials, winning_trial
+from imcbench.benchmark.commands.tuning.rule import winning_trial
+from imcbench.benchmark.commands.tuning.trials import possible_trials
 from imcbench.benchmark.engine.grid import Grid, MethodSetting
 from imcbench.benchmark.engine.session import open_session
 from imcbench.benchmark.results.schema import RunRecord
@@ -52,13 +53,13 @@ class Code:
 
     @cached_property
     def trials(self) -> list[RunRecord]:
-        """Those of a plain `imcbench tune`."""
+        """Those that a plain `imcbench tune` may make."""
         if self.method.search is None:
             if "tuned" in self.method.presets or self.method.tuning:
                 raise Refused(f"{self.method.name} has a preset tuned, so give it a search space.")
             return []
         with tempfile.TemporaryDirectory() as empty:
-            return planned_trials(self.spec, Path(empty))
+            return possible_trials(self.spec, Path(empty))
 
     def runs(self, plan: Plan, trials: Sequence[RunRecord]) -> list[RunRecord]:
         """Those that the plan asks of it. The best of the trials gives its preset `tuned`."""
@@ -83,10 +84,11 @@ def check_code(submission: Submission, code: Code, plan: Plan) -> None:
     if stated != (method.min_views, method.max_views):
         raise Refused(f"{method.name} takes other numbers of views than its submission states.")
     if submission.preset == "tuned":
-        if {row.name for row in submission.trials} != {row.name for row in code.trials}:
+        has, needs = ({row.trial for row in rows} for rows in (submission.trials, code.trials))
+        if has != needs:
             raise Refused(
-                f"{method.name} is not tuned like its rivals: it has {len(submission.trials)} runs "
-                f"of trials for {len(code.trials)}. Run `imcbench tune --methods {code.spec}`, "
+                f"{method.name} is not tuned like its rivals: it has {len(has)} trials for "
+                f"{len(needs)}. Run `imcbench tune --methods {code.spec}`, "
                 "and then the leaderboard again, with the same --out."
             )
         _compare(submission.trials, code.trials, "Tune it again, with no other flag")

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import tomli_w
 
-from imcbench.benchmark.commands.tuning import TRIALS
+from imcbench.benchmark.commands.tuning.trials import TRIALS
 from imcbench.benchmark.results import runs_file, upgrade
 from imcbench.benchmark.results.schema import FORMAT, RunRecord
 from imcbench.data.views import Array

@@ -3,13 +3,13 @@
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from imcbench.benchmark.commands.against import PublishedBoard, place_of
 from imcbench.benchmark.commands.from_options import datasets_of
 from imcbench.benchmark.commands.submissions.files import Refused, Submission
-from imcbench.benchmark.commands.tuning import tuning_suite
+from imcbench.benchmark.commands.tuning.trials import first_round, tuning_options, with_views_of
 from imcbench.benchmark.engine.cases import Case, cases_of
 from imcbench.benchmark.engine.disk_cache import DiskCache
 from imcbench.benchmark.engine.options import Options, resolve_options
@@ -29,6 +29,12 @@ class Plan:
     scorer: Scorer
     metrics: str
 
+    def first_round(self) -> "Plan":
+        """The part of a tuning that all trials meet."""
+        names = first_round(self.options, [case.setup.dataset for case in self.cases.values()])
+        cases = {place: case for place, case in self.cases.items() if case.setup.dataset in names}
+        return replace(self, cases=cases)
+
 
 class Leaderboard:
     """A published leaderboard or a folder. Its data is kept until `close`.
@@ -36,6 +42,7 @@ class Leaderboard:
     Attributes:
         own: its rows without those of submissions.
         plan: gives the plan of its runs under a preset.
+        trials: gives the plan of a finalist of `imcbench tune`, from the method's `max_views`.
     """
 
     def __init__(self, name: str, folder: Path | None = None) -> None:
@@ -48,7 +55,7 @@ class Leaderboard:
         )
         self._owners = {(row.method, row.run_by) for row in rows if row.run_by}
         self.own = self._published.records = [row for row in rows if not row.run_by]
-        self.plan = cache(self._plan)
+        self.plan, self.trials = cache(self._plan), cache(self._trials)
 
     @classmethod
     def at(cls, folder: Path) -> "Leaderboard":
@@ -63,13 +70,6 @@ class Leaderboard:
 
     def close(self) -> None:
         self._cache.close()
-
-    @cached_property
-    def trials(self) -> Plan:
-        """The plan of each trial of `imcbench tune`."""
-        options = resolve_options({"suite": tuning_suite()})
-        scorer = Scorer(options.metrics)
-        return Plan(options, self._cases(options), scorer, scorer.column)
 
     def check_name(self, method: str, run_by: str, others: Mapping[Path, Submission]) -> None:
         """A name belongs to the leaderboard or to its first submitter, in any spelling."""
@@ -94,9 +94,14 @@ class Leaderboard:
         metrics = parse_metrics(row.metrics for row in rows)
         return Plan(options, cases, Scorer(list(metrics)), ",".join(map(str, metrics.values())))
 
-    def _cases(self, options: Options) -> dict[str, Case]:
+    def _trials(self, max_views: int | None) -> Plan:
+        options = tuning_options({})
+        scorer = Scorer(options.metrics)
+        return Plan(options, self._cases(options, max_views), scorer, scorer.column)
+
+    def _cases(self, options: Options, max_views: int | None = None) -> dict[str, Case]:
         cases = {}
-        for dataset in datasets_of(options):
+        for dataset in (with_views_of(whole, max_views) for whole in datasets_of(options)):
             for case in cases_of(replace(dataset, optional=False), self._cache):
                 if case.reference:
                     raise Refused(f"{case.setup.dataset} has no labels to score a submission by.")

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import scipy
 
+from imcbench.benchmark.commands.against import place_of
 from imcbench.benchmark.commands.replaying import Replayer, cell_of, grouped
 from imcbench.benchmark.commands.submissions.files import Refused
-from imcbench.benchmark.commands.tuning import winning_trial
+from imcbench.benchmark.commands.tuning.rule import finalists, winning_trial
 from imcbench.benchmark.commands.verifying import (
     ALPHA,
     Pair,
@@ -19,7 +20,7 @@ from imcbench.benchmark.commands.verifying import (
     refitted,
     unexplained,
 )
-from imcbench.benchmark.results.schema import RunRecord, parse_metrics
+from imcbench.benchmark.results.schema import BROKEN, RunRecord, parse_metrics
 
 _FAULTS_SHOWN = 5
 
@@ -42,9 +43,11 @@ def check_runs(
     return pairs
 
 
-def check_skips(replayer: Replayer, skips: Sequence[RunRecord]) -> None:
-    """The method must decline these runs here too."""
-    found = (pair for pair in refitted(replayer, skips) if pair.again.status == "ok")
+def check_skips(replayer: Replayer, runs: Sequence[RunRecord]) -> None:
+    """The method must decline here too what it skipped, unless another seed broke in that cell."""
+    broken = {cell_of(row) for row in runs if row.status in BROKEN}
+    declined = [row for row in runs if row.loses and cell_of(row) not in broken]
+    found = (pair for pair in refitted(replayer, declined) if pair.again.status == "ok")
     _refuse(judge(replayer, list(found), None).faults)
 
 
@@ -60,15 +63,19 @@ def check_trials(
     _refuse(list(map(str, unexplained(replayer, pairs))))
     # A trial could be made to lose by calling its runs failures.
     retried = refitted(replayer, [row for row in trials if row.status != "ok"])
-    winner, mended = winning_trial(trials), _with_refits(trials, retried)
-    if winning_trial(mended) != winner:
+    mended = _with_refits(trials, retried)
+    if _choices(mended) != _choices(trials):
         raise Refused(
             "Runs of the trials that are recorded without scores finish here, and then "
-            f"{winning_trial(mended)} wins. Tune again, on a machine where they finish."
+            "other trials do best. Tune again, on a machine where they finish."
         )
-    again = _with_refits(mended, pairs)
-    if (best := winning_trial(again)) != winner and _is_clearly_better(again, best, winner):
-        raise Refused(f"When the trials are fitted again, {best} clearly beats {winner}.")
+    again = grouped(_with_refits(mended, pairs), lambda row: row.common_params)
+    chosen, winner = _choices(trials)
+    for setting, rows in again.items():
+        # No finalist may clearly beat the winner, and no other trial the weakest finalist.
+        rivals = [winner] * bool(winner) if setting in chosen else chosen
+        if beaten := [r for r in rivals if _is_clearly_better(rows, again[r], len(again))]:
+            raise Refused(f"When the trials are fitted again, {setting} clearly beats {beaten[0]}.")
     return [*pairs, *retried]
 
 
@@ -101,13 +108,19 @@ def _with_refits(rows: Sequence[RunRecord], pairs: Sequence[Pair]) -> list[RunRe
     return [new.get(row.name, row) for row in rows]
 
 
-def _is_clearly_better(trials: Sequence[RunRecord], setting: str, other: str) -> bool:
-    """A paired t-test, which allows for the setting being the best of several."""
-    merits = grouped(trials, lambda row: row.common_params)
-    leads = [_merit(a) - _merit(b) for a, b in zip(merits[setting], merits[other], strict=True)]
-    if len(leads) < 2:
+def _choices(trials: Sequence[RunRecord]) -> tuple[list[str], str]:
+    """The settings of the finalists, and that of the winner."""
+    best = finalists(trials)
+    return sorted({row.common_params for row in trials if row.trial in best}), winning_trial(trials)
+
+
+def _is_clearly_better(rows: Sequence[RunRecord], rivals: Sequence[RunRecord], among: int) -> bool:
+    """A paired t-test, which allows for these rows being the best among several trials."""
+    theirs = {place_of(row): _merit(row) for row in rivals}
+    leads = [_merit(row) - theirs[place_of(row)] for row in rows]
+    if len(leads) < 2 or among < 2:
         return False
-    needed = scipy.stats.t.isf(ALPHA / (len(merits) - 1), len(leads) - 1)
+    needed = scipy.stats.t.isf(ALPHA / (among - 1), len(leads) - 1)
     return bool(statistics.fmean(leads) > needed * statistics.stdev(leads) / len(leads) ** 0.5)
 
 

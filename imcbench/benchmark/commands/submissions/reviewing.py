@@ -64,7 +64,7 @@ def review(submission: Submission, code: Code, board: Leaderboard, asked: Scruti
     check_code(submission, code, plan)
     _passed(f"the code of {submission.method} as it is here, and its preset {submission.preset}")
     if trials:
-        replayer = replayer_for(code, board.trials, asked.flags)
+        replayer = replayer_for(code, board.trials(submission.max_views), asked.flags)
         pairs = refits.check_trials(replayer, trials, asked.sample, asked.draw)
         _passed(f"tuned equally, and the best trial's setting ran. Of its trials, {_told(pairs)}")
     runs = selected(runs, resolve_options(asked.flags))
@@ -72,7 +72,7 @@ def review(submission: Submission, code: Code, board: Leaderboard, asked: Scruti
         raise Refused("No run finished, so there is nothing to verify.")
     replayer = replayer_for(code, plan, asked.flags)
     if not code.method.memory:  # which makes skips depend on the machine
-        refits.check_skips(replayer, [row for row in runs if row.loses])
+        refits.check_skips(replayer, runs)
     _passed(_told(refits.check_runs(replayer, finished, asked.sample, asked.draw, asked.tolerance)))
     return submission
 

@@ -19,7 +19,8 @@ from imcbench.benchmark.commands.submissions.files import (
     run_name,
 )
 from imcbench.benchmark.commands.submissions.leaderboard import Leaderboard, Plan
-from imcbench.benchmark.commands.tuning import EQUAL_TRIALS, winning_trial
+from imcbench.benchmark.commands.tuning.rule import finalists, winning_trial
+from imcbench.benchmark.commands.tuning.trials import EQUAL_TRIALS
 from imcbench.benchmark.commands.verifying import IDENTICAL
 from imcbench.benchmark.engine.cases import Case
 from imcbench.benchmark.engine.job import Result
@@ -47,9 +48,7 @@ def checked_rows(submission: Submission, board: Leaderboard) -> Submission:
         raise Refused(f"{name} has trials, but its runs have preset {submission.preset}.")
     if len(by_trial) > EQUAL_TRIALS or by_trial.keys() - range(1, len(by_trial) + 1):
         raise Refused(f"The trials of {name} must be numbered from 1 to at most {EQUAL_TRIALS}.")
-    finish, trials = "It is not tuned like its rivals.", []
-    for number, rows in sorted(by_trial.items()):
-        trials += _of_plan(submission, rows, number, board.trials, "runs of a trial", finish)
+    trials = _checked_trials(submission, board.trials(submission.max_views)) if by_trial else []
     if any(row.source_hash != runs[0].source_hash for row in trials):
         raise Refused(f"The trials of {name} had other code than its runs. Tune it again.")
     finished = {run_name(row) for row in [*runs, *trials] if row.status == "ok"}
@@ -61,6 +60,23 @@ def checked_rows(submission: Submission, board: Leaderboard) -> Submission:
             "Run `imcbench tune`, and then the leaderboard again."
         )
     return replace(submission, runs=runs, trials=trials)
+
+
+def _checked_trials(submission: Submission, whole: Plan) -> list[RunRecord]:
+    """The scores of the first round say which trials must have the second."""
+    first, by_trial = whole.first_round(), grouped(submission.trials, lambda row: row.trial)
+
+    def checked(number: int, rows: Sequence[RunRecord], plan: Plan) -> list[RunRecord]:
+        remedy = "It is not tuned like its rivals."
+        return _of_plan(submission, rows, number, plan, "runs of a trial", remedy)
+
+    early = {
+        number: checked(number, [row for row in rows if place_of(row) in first.cases], first)
+        for number, rows in sorted(by_trial.items())
+    }
+    best = finalists([row for rows in early.values() for row in rows])
+    plans = {number: whole if number in best else first for number in early}
+    return [row for n, plan in plans.items() for row in checked(n, by_trial[n], plan)]
 
 
 def _of_plan(

@@ -14,7 +14,8 @@ from imcbench.benchmark.commands.submissions.files import Refused, Submission, r
 from imcbench.benchmark.commands.submissions.leaderboard import Leaderboard
 from imcbench.benchmark.commands.submissions.reviewing import Scrutiny, replayer_for, review
 from imcbench.benchmark.commands.submissions.rows import checked_rows
-from imcbench.benchmark.commands.tuning import TRIALS
+from imcbench.benchmark.commands.tuning.rule import finalists
+from imcbench.benchmark.commands.tuning.trials import TRIALS
 from imcbench.benchmark.engine.store import Store
 from imcbench.benchmark.results import runs_file
 from imcbench.benchmark.results.merging import differences
@@ -79,8 +80,7 @@ def _gathered(asked: Request, own: list[RunRecord], code: Code, board: Leaderboa
     if len(presets) > 1:
         presets &= {row.preset for row in own}
     plan = board.plan(preset := asked.preset or _only(presets, "preset"))
-    planned = code.trials if preset == "tuned" else []
-    trials = _nearest(runs_file.read(asked.folder / TRIALS), planned, method)
+    trials = _trials(asked.folder, code, board) if preset == "tuned" else []
     submission = Submission(
         method=method.name,
         preset=preset,
@@ -95,8 +95,18 @@ def _gathered(asked: Request, own: list[RunRecord], code: Code, board: Leaderboa
     for rows in submission.runs, trials:
         if lost := [row for row in rows if row.status == "ok" and run_name(row) not in labels]:
             check_code(checked_rows(submission, board), code, plan)  # before any fit
-            labels |= _fitted(lost, replayer_for(code, board.trials if lost[0].trial else plan, {}))
+            own_plan = board.trials(method.max_views) if lost[0].trial else plan
+            labels |= _fitted(lost, replayer_for(code, own_plan, {}))
     return replace(submission, predictions=labels)
+
+
+def _trials(folder: Path, code: Code, board: Leaderboard) -> list[RunRecord]:
+    """The first round, and the second of its finalists. Earlier tunings may have left others."""
+    if not (rows := _nearest(runs_file.read(folder / TRIALS), code.trials, code.method)):
+        return []
+    first = board.trials(code.method.max_views).first_round().cases
+    best = finalists([row for row in rows if place_of(row) in first])
+    return [row for row in rows if place_of(row) in first or row.trial in best]
 
 
 def _nearest(

@@ -15,7 +15,7 @@ from typing import IO
 
 import psutil
 
-from imcbench.benchmark.engine.job import Job, Limits, Result
+from imcbench.benchmark.engine.job import OVER_MEMORY, Job, Limits, Result
 from imcbench.benchmark.engine.meter import cpu_seconds_of
 from imcbench.data.views import Views
 
@@ -175,7 +175,7 @@ def _empty(file: IO[bytes]) -> None:
 
 def _breach(limits: Limits, seconds: float, cpu: float, memory_mb: float) -> Result | None:
     if limits.memory and memory_mb > limits.memory / 2**20:
-        cause = f"exceeded the memory limit of {limits.memory / 2**20:.0f} MiB"
+        cause = f"{OVER_MEMORY} of {limits.memory / 2**20:.0f} MiB"
         return Result("failed", cause, peak_memory_mb=memory_mb)
     clocks = ("wall", "time", limits.timeout, seconds), ("cpu", "CPU", limits.cpu_limit, cpu)
     for kind, name, limit, used in clocks:

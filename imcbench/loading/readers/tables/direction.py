@@ -24,6 +24,7 @@ from imcbench.loading.readers.tables.transposing import LEADING_COLUMNS, name_co
 ROWS, COLUMNS = "rows", "columns"
 _CLEAR = 2  # so much more must speak for one way than for the other
 _COMPARED = 20_000  # names of each table
+_GENOME_SIZES = range(5_000, 70_000)
 _MIN_SHARED = 3  # names that two headers share by more than chance
 _MANY_SHARED = 10
 
@@ -121,6 +122,7 @@ def _by_names(found: Evidence, options: ReadOptions) -> None:
         COLUMNS: [
             (3, called, bool(rows and FEATURE_COLUMN.fullmatch(corner))),
             (3, "its rows are named like genes, molecules or taxa", names.like_features(rows)),
+            (3, "its rows are numbered like human genes", _has_gene_numbers(found.table)),
             (2, "its rows are named like sequence variants", names.like_hashes(rows)),
             (3, "its first columns place each row", _has_places(found.table)),
             (6, "its second row holds the labels", any(map(LABEL_COLUMN.fullmatch, seconds))),
@@ -145,6 +147,11 @@ def _by_names(found: Evidence, options: ReadOptions) -> None:
         found.way, found.why = way, why[way]
     elif weights[way] >= _CLEAR:
         found.conflict = f"{why[COLUMNS]}, but {why[ROWS]}"
+
+
+def _has_gene_numbers(table: Table) -> bool:
+    is_long = len(table.rows) in _GENOME_SIZES and table.text(0, 1)[0].isdecimal()
+    return is_long and names.like_gene_numbers(table.text(0).tolist())
 
 
 def _has_places(table: Table) -> bool:

@@ -114,12 +114,21 @@ def _without_companions(
         for file, layout in {**matrices, **owners}.items()
         if layout.companions and not re.fullmatch(layout.companions, file.name)
     }
+    others = {file for file in found if any(re.fullmatch(p, file.name) for p in patterns)}
+    others |= _copies({file: layout for file, layout in owners.items() if file not in others})
     return {
         file: sources
         for file, sources in found.items()
-        if split_name(file)[0] in options.views
-        or not any(re.fullmatch(pattern, file.name) for pattern in patterns)
+        if file not in others or split_name(file)[0] in options.views
     }
+
+
+def _copies(owners: Mapping[Path, Layout]) -> set[Path]:
+    """The files that hold another file's values in another form, such as z-scores."""
+    originals: dict[str, Path] = {}
+    for file in sorted(owners, key=lambda file: (len(file.name), file.name)):
+        originals.setdefault(re.sub(owners[file].copies, "", file.name), file)
+    return set(owners) - set(originals.values())
 
 
 def _stacks(path: Path, found: Found, options: ReadOptions) -> dict[str, dict[Path, Source]]:

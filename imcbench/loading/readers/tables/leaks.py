@@ -1,4 +1,4 @@
-"""Columns that would give the answer away: saved row indexes, outcomes and copies of the labels."""
+"""Columns that are no features: saved row indexes, totals, outcomes and copies of the labels."""
 
 from imcbench.data.views import Array
 from imcbench.loading.read_options import NONE, ReadOptions
@@ -14,6 +14,7 @@ from imcbench.loading.readers.tables.roles import (
     SAVED_INDEX,
 )
 from imcbench.loading.readers.tables.table import Table
+from imcbench.loading.readers.tables.totals import total_columns
 
 _INDEX_COLUMNS = 3  # an index is among the first so many, or the last
 _MANY_FEATURES = 20
@@ -28,6 +29,7 @@ def without_leaks(
     ends = dict.fromkeys(columns[:_INDEX_COLUMNS] + columns[-1:])
     found = {
         "a saved row index": [c for c in ends if _is_index(table, c, options)],
+        "a summary of other columns": [] if options.columns else total_columns(table, columns),
         "a fact about the samples": _facts(table, columns, options),
         "a copy of the labels": [c for c in columns if table.columns[c] in names] if names else [],
     }

@@ -12,6 +12,7 @@ _FEATURE = re.compile(
     r"|(sp|tr)\||\w+_(HUMAN|MOUSE|RAT|YEAST)$|[A-NR-Z]\d[A-Z][A-Z\d]{2}\d\b|[OPQ]\d[A-Z\d]{3}\d\b"
     r"|(LOC|MSTRG.|XLOC_)\d|[A-Z][a-z]+\d\dg\d{6}|TRINITY_|GO:\d"
     r"|(HALLMARK|KEGG|REACTOME)_|UniRef\d|[ACGT]{50}"
+    r"|(ko|map|hsa|PF)\d{5}|COG\d{4}|.*\bPWY|(EC.)?[1-7]\.\d+\.\d+\.\d"
     r"|M\d{2,4}T\d|HMDB\d|[A-Za-z]+ ?\(?[dOP]?-?\d+:\d"  # metabolites and lipids
     r"|.*\b[dkpcofgs]__|(?i:(z?otu|asv|gene|prot|protein|probe|taxon|metabolite)[\W_]?\d)"
     r"|.*([bB]acter|coccus|[bB]acillus|monas|myces|vibrio|Clostridi|Prevotella|Escherichia"
@@ -30,18 +31,20 @@ _SYMBOL = re.compile(
     r"|alanine|valine|leucine|serine|glycine|proline|glutamine|glutamate|tyrosine|taurine|choline)",
     re.I,
 )
+# Entrez numbers of A1CF, A2ML1, A4GALT, A4GNT, AACS, AAGAB, ACE2, CD274, FBXW7 and FOXP3.
+_HUMAN_GENES = [29974, 144568, 53947, 51146, 65985, 79719, 59272, 29126, 55294, 50943]
 _ACCESSION = re.compile(
     r"(?i:TCGA.\w\w.\w{4}|GTEX.\w{4})|GSM\d{3}|[SED]R[RSX]\d{5}|SAM[NED]A?\d{5}|(.*_)?[ACGT]{14,18}\b"
     r"|.*\.(bam|fastq|fq|raw|mzML|CEL)\b"
 )
 _HASH = re.compile(r"[0-9a-f]{32}$")
 _SAMPLE = re.compile(
-    r"(sample|patient|subject|donor|mouse|tumou?r|control|case|ctrl|wt|ko|.+[\W_]rep)"
+    r"(sample|patient|subject|donor|mouse|tumou?r|control|case|ctrl|wt|ko(?!\d{5})|.+[\W_]rep)"
     r"[\W_]?\d",
     re.I,
 )
 _SHORT_SAMPLE = re.compile(r"[sp][\W_]?\d+$", re.I)
-_SHORT_FEATURE = re.compile(r"([fgqvx]|feat(ure)?|var|dim|pc|item|col)[\W_]?\d+$", re.I)
+_SHORT_FEATURE = re.compile(r"([fgqvx]|feat(ure)?|var|dim|pc|item|col)[\W_]?\d+$|K\d{5}$", re.I)
 
 
 def like_features(names: Sequence[str]) -> bool:
@@ -52,6 +55,14 @@ def like_features(names: Sequence[str]) -> bool:
     symbols = [match for name in tried if (match := _SYMBOL.fullmatch(name.partition("|")[0]))]
     families = {match[match.lastindex or 0].upper() for match in symbols}
     return len(families) >= 3 and len(symbols) > 0.04 * len(tried)
+
+
+def like_gene_numbers(names: Sequence[str]) -> bool:
+    """Whether they are the Entrez numbers of most human genes, which a mere count is not."""
+    present = set(names)
+    known = [number for number in _HUMAN_GENES if str(number) in present]
+    neighbours = sum(str(number + step) in present for number in known for step in range(20, 30))
+    return len(known) >= len(_HUMAN_GENES) / 2 and neighbours < 7 * len(known)
 
 
 def like_accessions(names: Sequence[str]) -> bool:

@@ -11,6 +11,7 @@ SAMPLE_COLUMN = re.compile(rf"#?(barcode|({_SAMPLE}|cell|donor).*)", re.I)
 _FEATURE = (
     "gene|transcript|ensembl|entrez|probe|probe.?set|mi.?rna|protein|uniprot|peptide|metabolite"
     "|lipid|pathway|feature|attrib|otu|asv|taxon|taxa|taxonomy|clade|representative.sequence"
+    "|ko|kegg|orthology|pfam"
 )
 FEATURE_COLUMN = re.compile(
     rf"(# ?)?(({_FEATURE})[\W_]?){{1,2}}(symbol|id|name|group|family|accession)?s?"
@@ -71,6 +72,7 @@ LABEL_COLUMN = re.compile(r"((true|class).?)?labels?|class|target|(ground.?)?tru
 LABEL_TABLE = re.compile(r"(.*[\W_])?labels?|y|gt|(ground.?)?truth|class(es)?|targets?", re.I)
 NOTES_TABLE = re.compile(r"(read.?me|licen[cs]e|notes?|codebook)\b.*", re.I)
 SUMMARY_ROW = re.compile(r"(totals?|grand total|sum|mean|average|median|sd|std|min|max):*", re.I)
+SUMMARY_COLUMN = re.compile(r"(.*[\W_]|row)?(totals?|sums?|means?|average)([\W_].*)?", re.I)
 # What `imcbench cluster` writes after the ID. Such a table is a result, never data.
 RESULT_COLUMNS = [
     ["cluster", "stability", "confidence", "second_choice"],

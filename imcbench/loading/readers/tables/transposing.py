@@ -12,6 +12,7 @@ from imcbench.loading.readers.checks import listed, tell
 from imcbench.loading.readers.numbers import is_gap, is_number, is_word, parse
 from imcbench.loading.readers.tables.features import features
 from imcbench.loading.readers.tables.header import numbered
+from imcbench.loading.readers.tables.names import like_gene_numbers
 from imcbench.loading.readers.tables.roles import (
     ANNOTATION_COLUMN,
     FEATURE_COLUMN,
@@ -44,7 +45,8 @@ def transposed(table: Table, options: ReadOptions) -> Table:
     body, key = table.without_blank_rows(), name_column(table)
     names = body.text(key).tolist()
     is_known = table.layout or FEATURE_COLUMN.fullmatch(table.columns[key])
-    if not (named := bool(is_known or not table.columns[key] or any(map(is_word, names)))):
+    is_known = is_known or not table.columns[key] or like_gene_numbers(names)
+    if not (named := bool(is_known or any(map(is_word, names)))):
         names = numbered(len(names))
     columns = list(range(key + named, len(table.columns)))
     dropped = table.matching(*(p for p in options.drop if not matching(names, p)))

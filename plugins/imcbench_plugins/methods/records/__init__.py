@@ -14,7 +14,6 @@ from imcbench_plugins.methods.records import (
     neural,
     omics,
 )
-from imcbench_plugins.methods.records.caveats import NOT_TUNED
 
 FAMILIES = {
     family.__name__.rpartition(".")[2]: family.RECORDS
@@ -33,5 +32,4 @@ ALL_RECORDS = [
     for family in FAMILIES.values()
     for record in family
 ]
-TUNED_RECORDS = [record for record in ALL_RECORDS if NOT_TUNED not in record.caveats]
 RECORDS = [record for record in ALL_RECORDS if all(map(find_spec, record.requires))]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from imcbench import Method
-from imcbench_plugins.methods.records.caveats import NOT_TUNED
 from imcbench_plugins.methods.records.memory import needs
 
 
@@ -121,11 +120,9 @@ RECORDS = [
         display_name="One view",
         target="imcbench_plugins.methods.one_view:OneView",
         summary="spectral clustering of the fullest view; other samples follow their neighbours",
-        presets={"tuned": {}},
         search={"n_neighbours": [5, 8, 10, 15, 20, 30, 40, 60]},
         memory=needs(5, per_sample=2_000),
         cost=0.5,
-        caveats=NOT_TUNED,
         floor=True,
     ),
 ]

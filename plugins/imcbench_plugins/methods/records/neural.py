@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from imcbench import Method
-from imcbench_plugins.methods.records.caveats import HELD_BACK, NOT_TUNED
 from imcbench_plugins.methods.records.memory import needs
 
 # A feature has up to 2,048 weights, each with its gradient and two moments in float32.
@@ -12,6 +11,8 @@ _MEMORY = needs(5, per_sample=4_000, per_feature=2048 * 16)
 _SMALL_DATA = {"full_budget_from": 4000, "even_batches": True}
 # On these, the better of two or three settings was kept as preset `fast`.
 _FAST_TRIALS = ("cub", "noisy-digits")
+# docs/tuning.md has the evidence.
+HELD_BACK = "It gains from more steps than the cap of 40 CPU seconds on Scene-15 allows."
 
 
 def _hierarchy_memory(n_samples: int, dims: Sequence[int]) -> float:
@@ -430,7 +431,6 @@ RECORDS = [
                 "scaling": "standard",
                 "max_steps": 700,
             },
-            "tuned": {},
             "paper": {"reduce_counts": False, "allow_empty": True},
         },
         min_views=2,
@@ -445,7 +445,6 @@ RECORDS = [
         accelerated=True,
         cost=5,
         tuned_on=["cub", "ngs"],  # the scaling of preset `fast`
-        caveats=NOT_TUNED,
     ),
     Method(
         name="dcg",
@@ -463,7 +462,6 @@ RECORDS = [
                 "learning_rate": 3e-3,
                 "max_steps": 200,
             },
-            "tuned": {},
             "paper": {"reduce_counts": False, "allow_empty": True, "scaling": "none"},
         },
         min_views=2,
@@ -478,7 +476,6 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=5,
-        caveats=NOT_TUNED,
     ),
     Method(
         name="burg",
@@ -499,7 +496,6 @@ RECORDS = [
                 "epochs": 60,
                 "max_steps": 300,
             },
-            "tuned": {},
             "paper": {"reduce_counts": False},
         },
         min_views=2,
@@ -514,7 +510,6 @@ RECORDS = [
         accelerated=True,
         cost=5,
         tuned_on=["cub", "handwritten", "citeseer"],  # its authors chose their setting on these
-        caveats=NOT_TUNED,
     ),
     Method(
         name="rac-dmvc",
@@ -532,7 +527,6 @@ RECORDS = [
                 "keep_centres": True,
                 "max_steps": 160,
             },
-            "tuned": {},
             "paper": {"reduce_counts": False, "scaling": "none"},
         },
         min_views=2,
@@ -547,7 +541,6 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=5,
-        caveats=NOT_TUNED,
     ),
     Method(
         name="corregen",
@@ -566,7 +559,6 @@ RECORDS = [
                 "masses_every": 5,
                 "max_steps": 250,
             },
-            "tuned": {},
             "paper": {"reduce_counts": False},
         },
         min_views=2,
@@ -581,6 +573,5 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=5,
-        caveats=NOT_TUNED,
     ),
 ]

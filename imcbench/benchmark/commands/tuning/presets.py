@@ -41,7 +41,8 @@ def with_tuned_presets(methods: Mapping[str, Method], out: Path) -> tuple[list[M
             command = shlex.join(["imcbench", "tune", "--methods", tuned, "--out", str(out)])
             raise InputError(
                 f"The setting of {method.name} in {out / FILE} was tuned for {other}. "
-                f"Tune it again with `{command}` and the flags that you gave before."
+                f"Tune it again with `{command}` and the flags that you gave before, "
+                "or run it with --preset fast."
             )
         stale.add(method.name)
     return [with_tuning(method, tunings) for method in methods.values()], stale
