@@ -21,8 +21,10 @@ from imcbench.methods.tunings import add_tunings, read_tunings
 from imcbench_plugins.methods.records import neural
 
 COMMITTED = Path(__file__).resolve().parents[1] / "leaderboards/tuning"
-CASES = {"suite": "dev", "datasets": ["scene-15", "handwritten", "ngs"], "seeds": [100, 101]}
+DATASETS = ["scene-15", "handwritten", "ngs"]
+CASES = {"suite": "dev", "datasets": DATASETS, "rates": [0.5], "seeds": [100, 101]}
 TIMED = {"datasets": ["scene-15"], "rates": [0.5], "seeds": [100], "precision": "float32"}
+CASES["preset"] = TIMED["preset"] = "fast"  # each winner comes on top of it
 FACTORS = [1, 4, 16]
 GAIN, MAX_SECONDS = 3, 40  # points of ACC, and CPU seconds of a fit on the whole of Scene-15
 
@@ -46,8 +48,9 @@ def fit(folder, into, methods, factors, options):
         for method in methods
         for factor in factors
     }
-    if params:
-        imcbench.run(methods=list(params), params=params, out=folder / into, quiet=True, **options)
+    if variants := list(params):
+        params |= {name: {"max_views": 2} for name in options["datasets"]}
+        imcbench.run(methods=variants, params=params, out=folder / into, quiet=True, **options)
 
 
 def means(folder, column):

@@ -47,8 +47,9 @@ def files_of(name, rows):
 def out_of_date_notice(rows):
     if stale := stale_methods(rows):
         yield (
-            "**Out of date.** The code or the preparation of these methods has changed since some "
-            f"of their runs, so their scores may differ today: {markdown_safe(', '.join(stale))}."
+            "**Out of date.** The code, preparation or setting of these methods has changed since "
+            "some of their runs, so their scores may differ today: "
+            f"{markdown_safe(', '.join(stale))}."
         )
 
 

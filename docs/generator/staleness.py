@@ -4,9 +4,12 @@ import json
 from dataclasses import replace
 from functools import cache
 
+from imcbench.benchmark.commands.tuning.presets import changes_since
 from imcbench.benchmark.engine.job import Job
 from imcbench.benchmark.engine.method_code import code_of
+from imcbench.methods.finding import preset_params
 from imcbench.methods.search import class_arguments
+from imcbench.methods.tunings import shipped_tuning
 from imcbench_plugins.methods.records import ALL_RECORDS
 
 BUILT_IN = {method.name: method for method in ALL_RECORDS}
@@ -19,8 +22,15 @@ def stale_methods(rows):
     return sorted({row.method for row in fitted if not (row.run_by or is_current(row))})
 
 
+def has_current_tuning(method):
+    tuning = shipped_tuning(method)
+    return bool(tuning) and not changes_since(method, tuning)
+
+
 def is_current(row):
     method = BUILT_IN[row.base_method]
+    if row.preset == "tuned" and json.loads(row.common_params or "{}") != tuned_params(method.name):
+        return False
     code = cached_code_of(method.target)
     params, components = arguments(method.name, row.params, row.n_clusters)
     params = {"n_clusters": row.n_clusters, "random_state": row.seed, **params}
@@ -29,6 +39,11 @@ def is_current(row):
     job = replace(job, components=components, filled=bool(row.filled))
     same_key = job.key(row.data_hash, row.mask_hash) == row.store_key
     return same_key and code.is_current(json.loads(row.imports or "{}"))
+
+
+@cache
+def tuned_params(name):
+    return preset_params(BUILT_IN[name], "tuned")
 
 
 @cache

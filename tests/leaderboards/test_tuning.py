@@ -1,35 +1,39 @@
 """The committed tuning of the built-in methods, and the rule that sets their steps."""
 
 import json
-import re
 import runpy
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from imcbench_plugins.methods.records.caveats import HELD_BACK
 
 from boards import DEFAULTS
-from generator.staleness import stale_methods
+from generator.staleness import has_current_tuning
+from generator.tuning import near_chance_cases
 from imcbench import Method
-from imcbench.benchmark.commands.tuning import winning_trial
+from imcbench.benchmark.commands.tuning.rule import winning_trial
 from imcbench.benchmark.results import runs_file
 from imcbench.methods.finding import preset_params
 from imcbench.methods.tunings import Tuning, add_tunings, read_tunings
 from imcbench.plugin import registry
-from imcbench_plugins.methods.records import ALL_RECORDS, TUNED_RECORDS
+from imcbench_plugins.methods.records import ALL_RECORDS
+from imcbench_plugins.methods.records.neural import HELD_BACK
 
 ROOT = Path(__file__).parents[2]
 TUNING = ROOT / "leaderboards/tuning"
 STEPS = runpy.run_path(str(ROOT / "benchmarks/step_budgets.py"))
+RECORDS = {method.name: method for method in ALL_RECORDS}
+TUNED_RECORDS = [method for method in ALL_RECORDS if method.name in read_tunings(TUNING)]
 
 
 def test_each_committed_setting_wins_a_complete_set_of_trials():
     trials, tunings = runs_file.read(TUNING / "trials"), read_tunings(TUNING)
-    assert tunings.keys() == {method.name for method in TUNED_RECORDS}
     for method, tuning in tunings.items():
         own = [run for run in trials if run.base_method == method]
-        assert len(own) == 10 * tuning.trials, method
+        counts = Counter(run.dataset for run in own).values()
+        assert {*counts} == {tuning.trials} or {*counts} == {tuning.trials, 4}, method
+        assert len(counts) == 27 or not has_current_tuning(RECORDS[method]), method
         assert json.loads(winning_trial(own)).items() >= tuning.params.items(), method
 
 
@@ -40,11 +44,6 @@ def test_the_shipped_preset_is_each_winner_with_the_steps_that_the_rule_gives():
         assert preset_params(method, "tuned") == expected, method.name
 
 
-def test_only_a_method_that_says_it_has_no_tuning_runs_as_under_fast():
-    for method in ALL_RECORDS:
-        assert method.presets.get("tuned") == (None if method in TUNED_RECORDS else {}), method.name
-
-
 def test_every_deep_method_had_more_steps_and_those_held_back_say_so():
     budgets = STEPS["budgets"](TUNING)
     assert set(budgets[[1, 4]].dropna().index) == set(STEPS["deep_methods"](TUNING))
@@ -52,11 +51,9 @@ def test_every_deep_method_had_more_steps_and_those_held_back_say_so():
     assert marked == set(budgets.index[budgets["held_back"]])
 
 
-def test_each_winner_near_chance_has_been_changed_since():
-    section = (ROOT / "docs/tuning.md").read_text("utf-8").partition("generated: near-chance")[2]
-    listed = set(re.findall(r"^\| `(.*?)`", section.partition("<!-- end")[0], re.M))
-    trials = [run for run in runs_file.read(TUNING / "trials") if run.base_method in listed]
-    assert listed == {name.partition("@")[0] for name in stale_methods(trials)}
+def test_where_a_winner_is_near_chance_another_trial_is_not():
+    cases = near_chance_cases()
+    assert cases.index[cases["best"] - cases["largest_class"] < 0.15].tolist() == []
 
 
 def test_our_own_method_is_marked_on_every_dataset_of_the_tuning():

@@ -11,7 +11,7 @@ import pytest
 
 import imcbench
 from imcbench import Metric
-from imcbench.benchmark.commands.tuning import winning_trial
+from imcbench.benchmark.commands.tuning.rule import winning_trial
 from imcbench.benchmark.engine import job
 from imcbench.benchmark.engine.method_code import code_of
 from imcbench.benchmark.engine.store import Store

@@ -140,6 +140,7 @@ def cases_of(dataset: DatasetSetting, cache: DiskCache) -> Iterator[Case]:
         setup,
         data_hash=data_hash(data.views, classes),
         n_clusters=n_clusters,
+        n_samples=data.n_samples,
         n_views=len(data.views),
         largest_class=None if classes is None else float(np.bincount(classes).max() / len(classes)),
         truth="own clusters" if classes is None else "labels",

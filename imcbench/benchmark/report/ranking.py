@@ -13,6 +13,10 @@ from imcbench.benchmark.results.schema import CASE, MetricColumn
 from imcbench.data.views import Array
 
 TWO_VIEWS, UNFLAWED = "two-view datasets", "datasets without a known flaw"
+LARGE, SMALL = "datasets of over 5,000 samples", "datasets of up to 5,000 samples"
+INCOMPLETE = "naturally incomplete datasets"
+_MOST_SMALL = 5000
+_MIN_OF_A_KIND = 3  # datasets, for a ranking of their own
 _NAMES_LISTED = 3
 
 
@@ -144,12 +148,17 @@ class CommonCells:
 
 def rankings(runs: pd.DataFrame, metrics: list[MetricColumn]) -> list[Ranking]:
     """That of all datasets. Then, where they differ from it: that of the two-view datasets, if
-    some methods take no others, and that without the flawed datasets.
+    some methods take no others; those by size and by natural gaps; and that without the flawed.
     """
     found, entered = [Ranking("", runs, metrics)], runs[~is_excused(runs)]
     any_view = entered["method"].isin(entered["method"][entered["n_views"] > 2])
     if any_view.any() and not any_view.all():
         found.append(Ranking(TWO_VIEWS, runs[runs["n_views"] == 2], metrics))
+    sizes = runs["n_samples"]
+    kinds = {LARGE: runs[sizes > _MOST_SMALL], SMALL: runs[sizes <= _MOST_SMALL]}
+    kinds = kinds if all(map(_has_enough, kinds.values())) else {}
+    kinds[INCOMPLETE] = runs[runs["native_missing_samples"] > 0]
+    found += [Ranking(scope, own, metrics) for scope, own in kinds.items() if _has_enough(own)]
     if runs["flawed"].any():
         found.append(Ranking(UNFLAWED, runs[~runs["flawed"]], metrics))
         found[-1].flawed = sorted(runs["dataset"][runs["flawed"]].unique())
@@ -161,6 +170,10 @@ def rankings(runs: pd.DataFrame, metrics: list[MetricColumn]) -> list[Ranking]:
 def is_excused(runs: pd.DataFrame) -> pd.Series:
     """The skips that play no game."""
     return (runs["status"] == "skipped") & ~runs["loses"]
+
+
+def _has_enough(runs: pd.DataFrame) -> bool:
+    return runs["dataset"].nunique() >= _MIN_OF_A_KIND
 
 
 def _games(runs: pd.DataFrame, methods: pd.Index, metrics: list[MetricColumn]) -> Array:

@@ -51,7 +51,7 @@ def rankings_and_tests(section: Section, focus: str | None, tested: bool = True)
 
 
 def ranking_with_remarks(ranking: Ranking, preset: str = "") -> Iterator[Block]:
-    yield " ".join([description(ranking), *[_untuned_remark()] * (preset == "fast")])
+    yield " ".join([description(ranking), *_better_ranking(ranking, preset)])
     yield ranking_table(ranking)
     remarks = [_UNEQUAL_CELLS] * (len(ranking.common_cells().methods) < len(ranking.methods))
     remarks += [_TIERS] * bool(ranking.tiers.notna().any())
@@ -66,10 +66,14 @@ def ranking_with_remarks(ranking: Ranking, preset: str = "") -> Iterator[Block]:
         yield f"{', '.join(datasets)} {'are' if datasets[1:] else 'is'} left out: {reason}."
 
 
-def _untuned_remark() -> str:
+def _better_ranking(ranking: Ranking, preset: str) -> Iterator[str]:
+    """Where to look, if this one lacks equal tuning or has few datasets."""
     tuned = [s.name for s in registry.records(Suite).values() if s.runs and s.preset == "tuned"]
-    where = f"leaderboard {' or '.join(tuned)}" if tuned else "preset tuned"
-    return f"{PRESETS['fast']} For equal tuning, see {where}."
+    where = f"leaderboard {' or '.join(tuned)}"
+    if preset == "fast":
+        yield f"{PRESETS['fast']} For equal tuning, see {where if tuned else 'preset tuned'}."
+    elif tuned and preset == "tuned" and not ranking.scope and ranking.tiers.isna().all():
+        yield f"For a ranking on many datasets, see {where}."
 
 
 def title(ranking: Ranking) -> str:

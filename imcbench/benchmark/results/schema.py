@@ -32,6 +32,7 @@ class Setup:
     citation: str = _column("The method's paper, if a program's file names one")
     trial: int | None = _column("The number of the trial, if `imcbench tune` made the run", None)
     n_clusters: int | None = _column("The number of clusters asked for", None)
+    n_samples: int | None = _column("The number of samples", None)
     n_views: int | None = _column("The number of views", None)
     largest_class: float | None = _column("The share of samples in the largest class", None)
     truth: str = _column("What was scored against: `labels`, or the method's `own clusters`")

@@ -17,7 +17,7 @@ from imcbench.errors import InputError
 _ADDED_IN_2 = {"base_method", "common_params", "text_hash", "timeout", "processor", "imports"}
 _ADDED_IN_2 |= {"largest_class", "untuned", "time_scale", "run_by"}
 _ADDED_IN_3 = {"trial", "loses", "timeout_kind", "failed_metrics", "grid"}
-_ADDED_IN_3 |= {"citation", "stale_tuning", "path_hash", "metric_hashes"}
+_ADDED_IN_3 |= {"citation", "stale_tuning", "path_hash", "metric_hashes", "n_samples"}
 # By method, a second name that a parameter had, and the name that it has.
 _SECOND_NAMES = dict.fromkeys(["daimc", "eerimvc", "img", "ueaf"], ("n_init", "starts"))
 _SECOND_NAMES["kcca-diffusion"] = "n_neighbors", "n_neighbours"

@@ -56,7 +56,6 @@ ROBUST = Suite(
     datasets=["scene-15", "landuse-21", "cub", "bbcsport", "bdgp", "snare-seq"],
     masking=["view", "unbalanced", "mar", "wrong-pairs", "noisy"],
     rates=[0, 0.5],
-    preset="tuned",
     precision="float32",
     timeout=180,
 )

@@ -11,6 +11,7 @@ ARENA = Suite(
     datasets=[record.name for record in first_arena.RECORDS if record.name != "tcga-brca"],
     methods=[record.name for record in RECORDS],
     rates=[0, 0.5, 0.8],
+    preset="tuned",
     precision="float32",
     cpu_limit=600,
     strict_skips=True,

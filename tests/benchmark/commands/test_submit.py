@@ -248,6 +248,27 @@ def test_a_trial_cannot_win_by_calling_the_others_failures(verify):
     assert "recorded without scores finish here" in verify()[1]
 
 
+def test_only_the_best_four_trials_have_a_second_round_and_they_must(submit, command):
+    mine = registry.plugins()[0].records
+    mine[0] = replace(mine[0], datasets=["wine", "wine-120"], first_round=["wine"])
+    Path("mine.py").write_text(MINE.replace("[0, 5]", "[0, 3, 5]"))
+    imcbench.tune(methods=METHOD, out="mine", jobs=1, quiet=True)
+    imcbench.run(**RUN)
+    assert submit()[0] == 0
+    entry = Path("submission/leaderboards", ENTRY)
+    trials = runs_file.read(entry / "trials")
+    late = [row for row in trials if row.dataset == "wine-120"]
+    assert (len(trials), len(late)) == (10, 4)
+    loser = next(row for row in trials if row.trial not in {row.trial for row in late})
+    for rows, hint in [
+        ([row for row in trials if row is not late[0]], "lacks 1 of the 2 runs of a trial"),
+        ([*trials, replace(loser, dataset="wine-120")], "a run too many"),
+    ]:
+        runs_file.write(entry / "trials", rows)
+        status, said = command("verify", entry, f"--methods={METHOD}", "--against=league")
+        assert status == 1 and hint in said
+
+
 def test_trials_cannot_be_left_out(submit, verify):
     edit("mine/trials", lambda rows: [])
     assert "not tuned like its rivals" in submit()[1]
@@ -274,7 +295,7 @@ def test_only_its_views_excuse_a_submissions_skip(command, register):
     for name, loses in ("shy", True), ("narrow", False):
         imcbench.run(methods=name, against="wide", out=name, jobs=1, quiet=True)
         assert command("submit", name, "--by=A lab", "--source=1")[0] == 0
-        rows = runs_file.read(Path(f"submission/leaderboards/wide/entries/{name}.fast"))
+        rows = runs_file.read(Path(f"submission/leaderboards/wide/entries/{name}.tuned"))
         assert [(row.status, row.loses) for row in rows] == [("skipped", loses), ("ok", None)]
 
 

@@ -6,17 +6,18 @@ import tomllib
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import imcbench
-from imcbench import Dataset, InputError, Method, Suite
-from imcbench.benchmark.commands.tuning import mean_ranks
+from imcbench import Dataset, InputError, Method, Metric, Suite
+from imcbench.benchmark.commands.tuning import rule
+from imcbench.benchmark.results.schema import RunRecord
 from imcbench.cli import main
 from imcbench.methods.finding import check_method_params, preset_params
 from imcbench.methods.search import class_arguments, trial_settings
 from imcbench.methods.tunings import read_tunings
 from imcbench.plugin import registry
+from imcbench.plugin.targets import resolve
 from imcbench_plugins.methods.records import ALL_RECORDS
 from planted import planted
 
@@ -205,9 +206,14 @@ def test_a_bad_space_stops_before_any_run(bench, dial, search, words):
     assert not bench.out.exists()
 
 
-def test_a_preset_that_was_never_made_or_is_damaged_names_the_remedy(bench, dial):
-    with pytest.raises(InputError, match=r"imcbench tune --methods dial\.py:Dial"):
-        bench.run(dial(), preset="tuned")
+def test_a_method_that_was_never_tuned_runs_on_its_defaults_and_is_told_how_to_tune(bench, dial):
+    [run] = bench.run(dial(), seeds=1, debug=True).itertuples()
+    assert (run.preset, run.status, run.untuned, run.params) == ("tuned", "ok", True, "{}")
+    bench.run(bench.method(), seeds=1, debug=True)
+    assert "Never tuned, so run on their defaults: Dial, Plain. To tune" in bench.page()
+
+
+def test_a_damaged_tuning_names_the_remedy(bench, dial):
     bench.out.mkdir()
     for text in "[Dial", "Dial = 3", "[Dial]\ntrial = 1":
         (bench.out / "tuned.toml").write_text(text)
@@ -220,15 +226,68 @@ def test_data_without_labels_cannot_tune(bench, dial):
         tune(bench, dial(), datasets=bench.dataset("bare", planted()[0]), clusters=3)
 
 
-def test_failures_rank_last_and_equal_scores_share_their_rank():
-    scores = {"d0": [0.5, 0.5, 0.9, None], "d1": [None, 0.2, 0.1, None], "d2": [None] * 4}
-    rows = [
-        {"dataset": d, "masking": "view", "rate": 0, "seed": 0, "trial": t, "acc": acc}
+def trial_rows(metric, **scores):
+    """By dataset, each trial's score. None is a failure."""
+    same = {"metrics": metric, "largest_class": 0.25}
+    return [
+        RunRecord(dataset=d, trial=t, common_params=f"s{t}", scores=own, **same)
         for d, values in scores.items()
-        for t, acc in enumerate(values, 1)
+        for t, value in enumerate(values, 1)
+        for own in [{} if value is None else {metric.partition(":")[0]: value}]
     ]
-    ranks = mean_ranks(pd.DataFrame(rows).assign(metrics="acc:max"))
-    assert ranks.to_dict() == {1: 3.25, 2: 1.75, 3: 1.5, 4: 4}
+
+
+def test_the_best_mean_wins_and_a_failure_scores_as_one_cluster():
+    rows = trial_rows("acc:max", a=[0.6, 0.5, None], b=[0.6, 0.5, 0.2], c=[0.2, 0.8, 0.9])
+    rows += trial_rows("acc:max", none=[None] * 3)
+    assert rule.mean_scores(rows) == pytest.approx({2: 0.6, 1: 1.4 / 3, 3: 0.45})
+    assert rule.winning_trial(rows) == "s2"  # the first has the better mean rank
+
+
+def test_under_an_unknown_metric_a_failure_is_the_worst_and_a_tie_goes_to_the_earlier_trial():
+    rows = trial_rows("error:min", a=[3, 1, None, 1], b=[3, 1, 1, 1])
+    assert [*rule.mean_scores(rows).items()] == [(2, -1), (4, -1), (3, -2), (1, -3)]
+
+
+@pytest.mark.parametrize("metric", registry.records(Metric).values(), ids=lambda m: m.name)
+def test_a_metric_states_the_score_of_one_cluster_rightly(metric):
+    score = resolve(metric.target)(np.array([0, 0, 0, 1, 2]), np.zeros(5, int))
+    assert metric.name == "f-score" or metric.one_cluster(0.6) == pytest.approx(score)
+
+
+def test_the_best_four_go_on_and_the_best_over_both_rounds_wins(bench, register):
+    """A pause of n millionths tells n classes from the rest."""
+    method = bench.method(
+        body="""
+        labels = views[0][:, 0].round()
+        return np.where(labels <= round(self.pause * 1e6), labels, 0)
+        """
+    )
+    sizes = [0, 1e-6, 2e-6, 3e-6, 4e-6, 5e-6]
+    register(Method(name="my", target=method, search={"pause": sizes}))
+    for name, n_clusters in ("early", 3), ("late", 6):
+        steps(bench, name, n_clusters)
+    (bench.folder / "two.toml").write_text(
+        'datasets = ["early.npz", "late.npz"]\nfirst_round = ["early"]\nseeds = 1\nrates = [0.5]\n'
+        "dataset_rates = {early = [0], late = [0]}"
+    )
+    options = {"suite": "two.toml", "params": {"my": {"front": "none"}}, "debug": True}
+    options |= {"methods": "my", "out": bench.out, "quiet": True}
+    assert imcbench.tune(dry_run=True, **options)["dataset"].value_counts().tolist() == [6, 4]
+    runs = imcbench.tune(**options)
+    late = [json.loads(text)["pause"] for text in runs["params"][runs["dataset"] == "late"]]
+    assert sorted(late) == sizes[2:] and set(runs["rate"]) == {0}
+    assert chosen(bench)["my"]["params"]["pause"] == 5e-6
+    assert chosen(bench)["my"]["datasets"] == ["early", "late"]
+    assert "--rates" not in runs["command"][0]
+
+
+def test_a_method_is_tuned_on_as_many_views_as_it_takes(bench, register):
+    for name, most in ("pair", 2), ("any", None):
+        register(Method(name=name, target=bench.method(), search={}, max_views=most))
+    runs = tune(bench, "pair", "any", datasets="breast-cancer", trials=1)
+    assert runs.set_index("base_method")["n_views"].to_dict() == {"pair": 2, "any": 3}
+    assert set(runs["status"]) == {"ok"}
 
 
 @pytest.mark.parametrize("method", ALL_RECORDS, ids=lambda method: method.name)
@@ -277,12 +336,14 @@ def test_a_draw_of_the_samples_keeps_their_rows_and_labels_together():
     assert part.n_classes == 3 and imcbench.load("wine", max_samples=999).n_samples == 178
 
 
-def test_suite_dev_has_the_standard_datasets_first_two_views_and_all_their_classes(catalogue):
+def test_suite_dev_has_up_to_four_views_all_classes_and_each_rate_equally_often(catalogue):
     dev, standard = (registry.find(Suite, name) for name in ("dev", "standard"))
-    assert dev.datasets == standard.datasets
-    for name in dev.datasets:
+    assert {*standard.datasets, "mnist-usps"} < {*dev.datasets} and len(dev.datasets) == 27
+    for names, times in (dev.first_round, 3), (dev.datasets, 9):
+        assert sorted(dev.dataset_rates[n] for n in names) == sorted([[0], [0.5], [0.8]] * times)
+    for name in "handwritten", "buaa", "cub":
         whole, cut = imcbench.load(name), imcbench.load(name, **dev.params[name])
-        assert cut.view_names == whole.view_names[:2] and cut.n_classes == whole.n_classes
+        assert cut.view_names == whole.view_names[:4] and cut.n_classes == whole.n_classes
         assert cut.n_samples == min(whole.n_samples, 1000)
 
 

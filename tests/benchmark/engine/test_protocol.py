@@ -2,6 +2,7 @@ import os
 import pickle
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -94,6 +95,25 @@ def test_a_failure_is_tried_again_and_a_timeout_only_under_a_longer_limit(bench)
     for limit, slow in [(0.2, "timeout"), (0.2, "timeout"), (60, "ok")]:
         assert bench.run(*methods, seeds=1, timeout=limit).status.tolist() == ["failed", slow]
     assert [name for name, *_ in bench.fits()] == ["Fails", "Slow", "Fails", "Fails", "Slow"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "excess", "status"),
+    [
+        ("timeout = 1", "time.sleep(600)", "timeout"),
+        ('memory = "50M"', "x = np.ones(5 * 10**7); time.sleep(600)", "failed"),
+    ],
+)
+def test_a_cell_whose_first_seed_exceeds_a_limit_is_given_up_and_loses(
+    bench, limit, excess, status
+):
+    Path("strict.toml").write_text(f"first_seed_must_fit = true\n{limit}")
+    method = bench.method(body=f"if self.seed == 0 and np.isnan(np.hstack(views)).any(): {excess}")
+    runs = bench.run(method, suite="strict.toml", rates="0,0.5", seeds=3)
+    assert runs.status.tolist() == [*["ok"] * 3, status, "skipped", "skipped"]
+    assert runs.loses.tolist()[-2:] == [True, True] and len(bench.fits()) == 4
+    options = {"suite": "strict.toml", "rates": "0,0.5", "seeds": 3, "dry_run": True}
+    assert bench.run(method, shard="1/2", **options).rate.tolist() == [0.5] * 3
 
 
 def test_a_folder_accumulates_even_when_only_runs_csv_is_there(bench):

@@ -166,6 +166,16 @@ def test_a_second_ranking_leaves_out_the_flawed_datasets(tmp_path, register):
     assert "It leaves out d1." in section(page, "without a known flaw")
 
 
+def test_large_small_and_naturally_incomplete_datasets_have_rankings_of_their_own(tmp_path):
+    rows = grid({"a": [0.9] * 3 + [0.1] * 4, "b": [0.5] * 7})
+    for row, d in ((row, int(row["dataset"][1])) for row in rows):
+        row |= {"n_samples": 5001 if d < 3 else 5000, "native_missing_samples": 0.1 * (1 < d < 6)}
+    page = report(tmp_path, rows)
+    headings = ["of over 5,000 samples", "of up to 5,000 samples", "naturally incomplete"]
+    assert [win_rates(page, heading)["a"] for heading in headings] == ["100 %", "0 %", "25 %"]
+    assert "5,000" not in report(tmp_path, [row for row in rows if row["dataset"] != "d0"])
+
+
 def test_a_ranking_under_tuned_shows_the_methods_caveats(tmp_path, register):
     register(*(Method(name=name, target="", caveats="It wants more.") for name in "ac"))
     scores = {"a": [0.9], "b": [0.5], "c": [0.1]}

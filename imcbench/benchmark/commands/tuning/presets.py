@@ -34,7 +34,8 @@ def with_tuned_presets(methods: Mapping[str, Method], out: Path) -> tuple[list[M
     stale = set()
     for spec, method in methods.items():
         own = tuning_of(method.name, tunings)
-        if not (tuning := own or shipped_tuning(method)) or not (other := _other(method, tuning)):
+        tuning = own or shipped_tuning(method)
+        if not tuning or not (other := changes_since(method, tuning)):
             continue
         if own and own.source_hash:
             tuned = spec if method.name in tunings else split_variant(spec)[0]
@@ -48,7 +49,7 @@ def with_tuned_presets(methods: Mapping[str, Method], out: Path) -> tuple[list[M
     return [with_tuning(method, tunings) for method in methods.values()], stale
 
 
-def _other(method: Method, tuning: Tuning) -> str:
+def changes_since(method: Method, tuning: Tuning) -> str:
     """What has changed since the tuning, in words."""
     code = code_of(method.target)
     is_same = {

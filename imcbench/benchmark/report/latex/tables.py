@@ -9,7 +9,7 @@ from imcbench.benchmark.report.blocks import Aside, Number, Table, even_groups
 from imcbench.benchmark.report.latex.citations import Citations
 from imcbench.benchmark.report.latex.set_up import caption_opening
 from imcbench.benchmark.report.latex.typesetting import Part, breakable, typeset
-from imcbench.benchmark.report.ranking import TWO_VIEWS, UNFLAWED
+from imcbench.benchmark.report.ranking import INCOMPLETE, LARGE, SMALL, TWO_VIEWS, UNFLAWED
 from imcbench.benchmark.report.score_blocks import cell_scores, failure, seconds
 from imcbench.benchmark.report.scores import scores_of, sign
 from imcbench.benchmark.report.sections import Section
@@ -20,6 +20,7 @@ from imcbench.text import latex_safe
 
 _SCORES_ACROSS, _TIMES_ACROSS = 12, 10
 _SCOPE_LABELS = {"": "", TWO_VIEWS: "-two-views", UNFLAWED: "-unflawed"}
+_SCOPE_LABELS |= {LARGE: "-large", SMALL: "-small", INCOMPLETE: "-incomplete"}
 _SIGNS = {1: r"$^{\bullet}$", -1: r"$^{\circ}$"}  # the focus method is better, or worse
 _HIGHLIGHTS = {1.0: r"\textbf{%s}", 2.0: r"\underline{%s}"}  # by place
 _HOW_TO_READ = (

@@ -35,6 +35,8 @@ def best_setting(folder: Path, methods: Collection[str]) -> pd.DataFrame:
     winners = tomllib.loads(_existing(folder / "tuned.toml").read_text("utf-8-sig"))
     names = trials["method"].str.extract(r"(?P<method>.*)@trial(?P<trial>\d+)$")
     trials = trials.assign(**names)[names["method"].isin(methods)]
+    counts = trials.groupby(PLACE)["trial"].transform("size")
+    trials = trials[counts == counts.groupby(trials["method"]).transform("max")]  # the first round
     frozen = trials["method"].map({name: str(each["trial"]) for name, each in winners.items()})
     return _paired(SETTING, trials[trials["trial"] == frozen], _best(trials, PLACE))
 

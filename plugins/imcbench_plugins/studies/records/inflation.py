@@ -11,6 +11,7 @@ RECORDS = [
             "suite": "dev",
             "methods": ["completer", "pic", "mean-kmeans"],
             "datasets": ["scene-15", "cub", "handwritten", "bbcsport", "prokaryotic"],
+            "rates": [0.5],
             "seeds": [100, 101, 102],
         },
     )
