@@ -22,7 +22,8 @@ def fit_seconds(method, n_samples):
     data = imcbench.load("simulated", n_clusters=10, cluster_size=n_samples // 10, n_features=200)
     order = np.random.default_rng(0).permutation(n_samples)  # as the harness shuffles
     views = [view[order] for view in imcbench.hide(data.views, "view", 0.5)]
-    model, seconds = imcbench.estimator(method, n_clusters=10, random_state=0), np.inf
+    model = imcbench.estimator(method, preset="fast", n_clusters=10, random_state=0)
+    seconds = np.inf
     for _ in range(2):
         started = time.process_time()
         model.fit(views)

@@ -20,7 +20,8 @@ MAX_OVER_DIVIDE, MAX_SIX_OVER_TWO = 2, 4
 
 def seconds(method, views, n_clusters, **params):
     params = {"random_state": 100, "device": "cpu", "precision": "float32", **params}
-    model, masked = imcbench.estimator(method, n_clusters=n_clusters, **params), hidden(views)
+    model = imcbench.estimator(method, preset="fast", n_clusters=n_clusters, **params)
+    masked = hidden(views)
     started = time.process_time()
     model.fit_predict(masked)
     return time.process_time() - started

@@ -36,7 +36,7 @@ def deep_methods(folder):
 
 def lengthened(method, factor):
     """The parameters that make each phase of preset `fast` that many times as long."""
-    fast = imcbench.estimator(method, n_clusters=2).get_params()
+    fast = imcbench.estimator(method, preset="fast", n_clusters=2).get_params()
     lengths = [name for name in fast if name.endswith("epochs") or name == "max_steps"]
     return {name: factor * fast[name] for name in lengths if factor > 1}
 

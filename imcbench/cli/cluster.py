@@ -40,7 +40,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a name, module:Class or file.py:Class; several give their consensus",
     )
     flags.add(parser, ["preset", "params"])
-    parser.set_defaults(preset="tuned")
     add("--seed", type=int, default=0, metavar="N", help="of the method and the subsamples")
     add(
         "--subsamples",

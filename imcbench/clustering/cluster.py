@@ -39,7 +39,7 @@ def cluster(
     n_clusters: int | str = AUTO,
     *,
     method: str | Sequence[str] | None = None,
-    preset: str = "tuned",
+    preset: str | None = None,
     params: Params | None = None,
     seed: int = 0,
     subsamples: int = 10,
@@ -59,6 +59,8 @@ def cluster(
             were enough samples to tell.
         method: a name, `module:Class` or `file.py:Class`; by default the one that says it is.
             Several give their consensus, and the first of them counts the clusters.
+        preset: by default `tuned`, but without its PCA step on a small cohort, or where that would
+            fill gaps which the method takes itself.
         params: the method's parameters; for several methods, a dict of them by name.
         subsamples: how many to cluster afresh, or 0 to leave stability, separation and subgroups
             untested. Each method runs about twice that often, on all cores.
@@ -93,14 +95,16 @@ def cluster(
     if n_clusters != AUTO:
         most = trust.smallest_subsample(data.n_samples)
         _check_whole("Unless it is auto, the number of clusters", n_clusters, 2, most)
+    adapted = [line for fitter in fitters for line in fitter.adapt(data)]
     for fitter in fitters:
         fitter.check(data)
     count = None if n_clusters == AUTO else int(n_clusters)
     result = _cluster(fitters, source, prepared, count, seed, subsamples)
+    result.preparation.extend(dict.fromkeys(adapted))
     return _with_unplaced(result, prepared) if prepared.wild.unplaced.any() else result
 
 
-def _fitters(names: str | Sequence[str] | None, preset: str, params: Params) -> list[Fitter]:
+def _fitters(names: str | Sequence[str] | None, preset: str | None, params: Params) -> list[Fitter]:
     methods = {method.name: method for method in choose_methods(names)}
     if len(methods) == 1:
         return [Fitter(method, preset, params) for method in methods.values()]

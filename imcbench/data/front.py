@@ -26,8 +26,9 @@ class Projector:
     def transform(self, views: Views) -> list[Array]:
         return [p.transform(view) for p, view in zip(self._projectors, views, strict=True)]
 
-    def undo(self, views: Views) -> None:
-        """The other components are lost."""
+    def undo(self, views: Views) -> list[Array]:
+        """Only roughly: the other components and each row's length are lost."""
+        return [p.undo(view) for p, view in zip(self._projectors, views, strict=True)]
 
 
 class _ViewProjector:
@@ -47,12 +48,17 @@ class _ViewProjector:
         except ArpackError:  # where many components have the same variance, as in rare mutations
             projected = pca.set_params(svd_solver="full").fit_transform(rows)
         self.axes, self.centre = pca.components_.T, pca.mean_
+        self.length = float(np.linalg.norm(projected, axis=1).mean())
         return _unit_rows(projected)
 
     def transform(self, view: Array) -> Array:
         if self.axes is None:
             return view / self.length
         return _unit_rows((view - self.centre) @ self.axes)
+
+    def undo(self, view: Array) -> Array:
+        view = view * self.length
+        return view if self.axes is None else view @ self.axes.T + self.centre
 
 
 def _unit_rows(rows: Array) -> Array:

@@ -1,10 +1,15 @@
 """`imcbench.estimator`: any method as a scikit-learn estimator."""
 
-from typing import Any
+import warnings
+from contextlib import AbstractContextManager
+from typing import Any, Self
 
 from sklearn.base import BaseEstimator, ClusterMixin
 
-from imcbench.methods.finding import find_method, preset_params
+from imcbench.data.views import Views, check_views
+from imcbench.errors import Notice
+from imcbench.methods.finding import find_method, has_tuned_front, preset_params
+from imcbench.methods.fitting import gaps_in
 from imcbench.methods.prepared_method import PreparedMethod
 from imcbench.methods.search import class_arguments
 from imcbench.plugin.targets import check_params, resolve
@@ -13,11 +18,34 @@ from imcbench.plugin.targets import check_params, resolve
 class Estimator(PreparedMethod, ClusterMixin, BaseEstimator):
     """`PreparedMethod`, with the base classes that scikit-learn's tools look for."""
 
+    _may_drop_front = False
+
+    def fit(
+        self, views: Views, y: None = None, *, meter: AbstractContextManager[Any] | None = None
+    ) -> Self:
+        """Cluster the samples into `labels_`. `y` is ignored, and `meter` times the method."""
+        if self._may_drop_front and gaps_in(check_views(views)) == "entries":
+            name = self._method.name
+            message = f"{name} runs without its tuned PCA step, which would fill gaps with means."
+            warnings.warn(f'{message} preset="tuned" keeps it.', Notice, stacklevel=2)
+            self.set_params(front="none")
+        return super().fit(views, meter=meter)
+
+    def set_params(self, **params: Any) -> Self:
+        """Change parameters for the next fit."""
+        vars(self)["_may_drop_front"] = self._may_drop_front and "front" not in params
+        return super().set_params(**params)
+
+    def __sklearn_clone__(self) -> Self:
+        copy = super().__sklearn_clone__()
+        vars(copy)["_may_drop_front"] = self._may_drop_front
+        return copy
+
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/plain": repr(self)}
 
 
-def estimator(method: str, /, *, preset: str = "tuned", **params: Any) -> Estimator:
+def estimator(method: str, /, *, preset: str | None = None, **params: Any) -> Estimator:
     """A method as a scikit-learn estimator, which prepares the views as a benchmark does.
 
     `fit` learns the preparation: the PCA step if the setting has `front="pca"`, then scaling, then
@@ -27,8 +55,8 @@ def estimator(method: str, /, *, preset: str = "tuned", **params: Any) -> Estima
 
     Args:
         method: a name, `module:Class`, `file.py:Class` or `program.toml`.
-        preset: `tuned`, `fast` or `paper`. A method that ships no tuning is under `tuned` as under
-            `fast`.
+        preset: `tuned`, `fast` or `paper`. The default is `tuned`, but without its PCA step if
+            single values are missing and the method takes such gaps itself.
         params: `n_clusters`, `random_state`, and others that add to the preset's or override them.
 
     Example:
@@ -40,4 +68,7 @@ def estimator(method: str, /, *, preset: str = "tuned", **params: Any) -> Estima
     record = find_method(method)
     cls = resolve(record.target)
     check_params(record.name, cls, class_arguments(record, params, None, cls)[0])
-    return Estimator(record, cls, {**preset_params(record, preset), **params})
+    model = Estimator(record, cls, {**preset_params(record, preset or "tuned"), **params})
+    takes_gaps = record.gaps == "entries"
+    vars(model)["_may_drop_front"] = not preset and takes_gaps and has_tuned_front(record, params)
+    return model

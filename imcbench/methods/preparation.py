@@ -45,7 +45,7 @@ class Preparation:
             yield views
 
     def undo(self, views: Views) -> list[Array] | None:
-        """Prepared views in the data's own units, or None after the front or TF-IDF."""
+        """Prepared views in the data's own units, or None after TF-IDF."""
         restored: list[Array] | None = list(views)
         for step in reversed(self._steps):
             restored = restored and step.undo(restored)

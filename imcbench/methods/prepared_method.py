@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from imcbench.data.views import Array, Views
+from imcbench.data.views import Array, Views, check_views
 from imcbench.errors import InputError, NotApplicable
 from imcbench.methods.fitting import check_labels, gaps_in, needs_filling
 from imcbench.methods.preparation import Preparation
@@ -108,7 +108,7 @@ class PreparedMethod:
             case "recover":
                 return self._recover
             case "completed_":
-                return value and self._in_own_units(value)
+                return None if self._components else value and self._in_own_units(value)
         if name in _TAKE_VIEWS or _takes_views(value):
             return wraps(value)(partial(self._call, name))
         return value
@@ -154,9 +154,11 @@ class PreparedMethod:
 
     def _recover(self, views: Views) -> list[Array]:
         if (recovered := self._in_own_units(self._call("recover", views))) is None:
-            step = "PCA. Set front='none'" if self._components else "TF-IDF"
-            raise NotApplicable(f"The data's own values cannot be recovered after {step}.")
-        return recovered
+            raise NotApplicable("The data's own values cannot be recovered after TF-IDF.")
+        if not self._components:
+            return recovered
+        given = zip(check_views(views), recovered, strict=True)
+        return [np.where(np.isnan(view), guess, view) for view, guess in given]
 
     def _in_own_units(self, views: Views) -> list[Array] | None:
         arrays = [np.asarray(view, float) for view in views]

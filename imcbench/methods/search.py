@@ -11,6 +11,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
+from numbers import Integral
 from typing import Any
 
 from imcbench.errors import InputError
@@ -26,15 +27,24 @@ def class_arguments(
     method: Method, setting: Params, n_clusters: int | None, cls: Any = None
 ) -> tuple[dict[str, Any], int]:
     """The setting as the class takes it, and how many components its front keeps: 0 without one."""
-    n_clusters, arguments = n_clusters or ASSUMED_CLUSTERS, dict(setting)
+    arguments = dict(setting)
+    if not (isinstance(n_clusters, Integral) and n_clusters):  # the class refuses a bad one
+        n_clusters = ASSUMED_CLUSTERS
     for name in arguments.keys() & (method.search or {}).keys():
         if isinstance(value := arguments[name], str) and (multiple := _MULTIPLE.fullmatch(value)):
             arguments[name] = max(1, round(float(multiple[1] or 1) * n_clusters))
-    if "front" not in arguments or accepts(cls or resolve(method.target), "front"):
+    if "front" not in arguments or _has_own_front(method, cls):
         return arguments, 0
     if (front := arguments.pop("front")) not in FRONTS:
         raise InputError(f"{method.name}.front must be {' or '.join(FRONTS)}; got {front!r}.")
     return arguments, 0 if front == "none" else 2 * n_clusters + 6
+
+
+def _has_own_front(method: Method, cls: Any) -> bool:
+    """A shipped front that was not searched is the harness's. That saves importing the class."""
+    if method.tuning and "front" in {*method.presets.get("tuned", ())} - {*(method.search or ())}:
+        return False
+    return accepts(cls or resolve(method.target), "front")
 
 
 def checked_space(method: Method) -> dict[str, list[Any]]:

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 import imcbench
 from imcbench.cli import main
 
-QUICK = {"method": "mean-kmeans", "subsamples": 0}
+QUICK = {"method": "mean-kmeans", "preset": "fast", "subsamples": 0}
 GROUPS = np.arange(90) % 3
 EVEN = np.arange(90) // 45
 UNEVEN = 1 * ((GROUPS == 0) != (np.arange(90) < 9))  # batch 1 is group 0, in 90 % of samples

@@ -14,7 +14,7 @@ from imcbench.clustering.placing.model import learn_model
 from imcbench.clustering.placing.reduction import points_of
 from planted import planted
 
-QUICK = {"method": "mean-kmeans", "subsamples": 0}
+QUICK = {"method": "mean-kmeans", "preset": "fast", "subsamples": 0}
 
 
 def learnt(views, labels):

@@ -16,7 +16,7 @@ from imcbench.clustering.evidence.shuffling import shuffled_copy
 from imcbench.clustering.placing.reduction import points_of
 from planted import planted
 
-QUICK = {"method": "mean-kmeans", "subsamples": 0}
+QUICK = {"method": "mean-kmeans", "preset": "fast", "subsamples": 0}
 
 
 def along(position, rng):

@@ -13,7 +13,7 @@ from imcbench.cli import main
 from imcbench.clustering.placing.model_file import load_model
 from planted import planted
 
-QUICK = {"method": "mean-kmeans", "subsamples": 0}
+QUICK = {"method": "mean-kmeans", "preset": "fast", "subsamples": 0}
 
 
 def cohorts(separation=8, n_samples=240):

@@ -11,7 +11,7 @@ from imcbench.clustering.output.report.page import report_page
 from imcbench.clustering.output.request import Request
 from planted import planted
 
-QUICK = {"method": "mean-kmeans", "subsamples": 0}
+QUICK = {"method": "mean-kmeans", "preset": "fast", "subsamples": 0}
 GROUPS = np.arange(90) % 3
 IDS = [f"p{number}" for number in range(90)]
 

@@ -14,6 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 import imcbench
 from imcbench import InputError, Method, NotApplicable, estimator, fill, hide, scale
 from imcbench.data.masks import shuffled_rows
+from imcbench.errors import Notice
+from imcbench.plugin import registry
 from imcbench_plugins.methods.bmvc import BMVC
 from planted import planted
 
@@ -69,13 +71,49 @@ def test_fit_clone_pickle_cluster_and_the_benchmark_agree_behind_the_front(bench
     assert again.scores == again.recorded
 
 
-@pytest.mark.parametrize(("method", "acc"), [("pic", 147), ("mean-kmeans", 113), ("eerimvc", 164)])
-def test_tuned_scores_are_those_of_the_last_release(method, acc, tmp_path):
-    grid = {"datasets": "noisy-digits", "params": {"noisy-digits": {"max_samples": 300}}}
-    runs = imcbench.run(
-        methods=method, preset="tuned", rates=0.5, seeds=1, debug=True, out=tmp_path, **grid
-    )
+@pytest.mark.parametrize(
+    ("method", "setting", "acc"),
+    [
+        ("pic", {"front": "pca", "n_neighbors": 20, "smoothness": 1.0}, 147),
+        ("mean-kmeans", {"front": "pca"}, 113),
+        ("eerimvc", {"front": "none", "prior_weight": 2**-9}, 164),
+    ],
+)
+def test_the_settings_of_the_last_release_give_its_scores(method, setting, acc, tmp_path):
+    params = {"noisy-digits": {"max_samples": 300}, method: setting}
+    grid = {"datasets": "noisy-digits", "rates": 0.5, "seeds": 1, "params": params}
+    runs = imcbench.run(methods=method, preset="fast", debug=True, out=tmp_path, **grid)
     assert runs.acc[0] * 300 == pytest.approx(acc)
+
+
+def test_by_default_a_tuned_front_gives_way_to_a_method_that_takes_single_gaps(register):
+    target = registry.find(Method, "k-pod").target
+    register(Method(name="mine", target=target, presets={"tuned": {"front": "pca"}}))
+    views, model = hide(VIEWS, "entry", 0.3), estimator("mine", **THREE)
+    assert model.fit(VIEWS).get_params()["front"] == "pca"
+    with pytest.warns(Notice, match="without its tuned PCA step"):
+        labels = clone(model).fit_predict(views)
+    assert_array_equal(labels, estimator("k-pod", preset="fast", **THREE).fit_predict(views))
+    for kept in estimator("mine", preset="tuned", **THREE), model.set_params(front="pca"):
+        assert kept.fit(views).get_params()["front"] == "pca"
+
+
+@pytest.mark.parametrize(
+    ("n_samples", "masking", "preset", "front"),
+    [
+        (499, "view", None, "none"),
+        (499, "view", "tuned", "pca"),
+        (500, "view", None, "pca"),
+        (500, "entry", None, "none"),
+    ],
+)
+def test_cluster_takes_a_tuned_front_only_on_data_like_the_tunings(
+    n_samples, masking, preset, front
+):
+    views = hide(planted(n_samples, (30, 20))[0], masking, 0.2)
+    result = imcbench.cluster(views, 3, method="mean-kmeans", preset=preset, subsamples=0)
+    assert result.estimator.get_params()["front"] == front
+    assert ("without its tuned PCA step" in str(result)) == (front == "none")
 
 
 def test_predict_behind_the_front_gives_the_fitted_samples_their_clusters():
@@ -111,7 +149,8 @@ def test_filled_values_do_not_count_when_the_method_scales(spy, gaps, masking):
 def test_a_method_whose_gaps_are_filled_keeps_tf_idf_on_word_counts():
     views = hide(COUNTS, "entry", 0.5)
     assert_array_equal(
-        estimator("bmvc", **THREE).fit_predict(views), BMVC(**THREE).fit_predict(views)
+        estimator("bmvc", preset="fast", **THREE).fit_predict(views),
+        BMVC(**THREE).fit_predict(views),
     )
 
 
@@ -120,8 +159,15 @@ def test_recovered_views_are_in_the_datas_own_units_or_refused(spy):
     assert_allclose(np.hstack(model.recover(VIEWS)), np.hstack(fill(VIEWS)))
     with pytest.raises(NotApplicable, match="after TF-IDF"):
         model.fit(COUNTS).recover(COUNTS)
-    with pytest.raises(NotApplicable, match="after PCA"):
-        model.set_params(front="pca").fit(VIEWS).recover(VIEWS)
+
+
+def test_behind_the_front_recovery_keeps_what_was_observed_and_beats_mean_fill():
+    whole = planted(150, (30, 20), separation=12)[0]
+    views = hide(whole, "view", 0.3)
+    recovered = estimator("completer", front="pca", **THREE).fit(views).recover(views)
+    truth, shown, guess, means = map(np.hstack, [whole, views, recovered, fill(views)])
+    assert_array_equal(guess[~np.isnan(shown)], shown[~np.isnan(shown)])
+    assert ((guess - truth) ** 2).sum() < 0.8 * ((means - truth) ** 2).sum()
 
 
 def test_sizes_follow_the_number_of_clusters_when_it_is_set(spy):
@@ -134,7 +180,7 @@ def test_sizes_follow_the_number_of_clusters_when_it_is_set(spy):
 
 
 def test_it_is_a_scikit_learn_estimator_with_the_methods_attributes_and_help():
-    model = estimator("knn-kmeans", **THREE)
+    model = estimator("knn-kmeans", preset="fast", **THREE)
     assert isinstance(model, BaseEstimator) and is_clusterer(model)
     assert not hasattr(model, "predict") and not hasattr(model, "labels_")
     with pytest.raises(NotFittedError):

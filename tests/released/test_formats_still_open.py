@@ -33,7 +33,7 @@ def test_a_result_with_a_key_of_its_own_time_is_kept_and_fitted_again_to_the_sam
     old, capsys
 ):
     assert Store(Path("board")).get(old.key).seconds == pytest.approx(old.seconds)
-    [run] = imcbench.run(**GRID, rates=0.5, seeds=1, out="board").itertuples()
+    [run] = imcbench.run(**GRID, preset="fast", rates=0.5, seeds=1, out="board").itertuples()
     assert run.key != old.key and run.acc == pytest.approx(old.acc)
     assert len(pd.read_csv("board/runs.csv")) == 1 and "Replaced" not in capsys.readouterr().err
     assert Store(Path("board")).get(old.key)

@@ -99,7 +99,7 @@ def test_a_row_whose_metric_failed_does_not_answer_for_it(register):
 def test_the_stopped_command_is_complete_once_its_last_run_is_there():
     assert main(["report", "board"]) == 0
     assert "is partial" in Path("board/leaderboard.md").read_text("utf-8")
-    run("mine.py:Stopped", seeds=[1], debug=True)
+    run("mine.py:Stopped", preset="fast", seeds=[1], debug=True)
     assert not is_partial(runs_file.read(BOARD))
 
 

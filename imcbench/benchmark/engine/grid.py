@@ -184,7 +184,7 @@ def _configs(
     configs, checked = {}, []
     for dataset in datasets:
         given = {**setting.by_dataset.get(dataset, setting.params), **withheld}
-        if (given or preset) and given not in checked:
+        if (given or preset.keys() - {"front"}) and given not in checked:
             check_method_params(method, setting.preset, given)
             checked.append(given)
         params, device, precision = {**preset, **given}, None, "native"

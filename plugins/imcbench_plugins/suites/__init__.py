@@ -10,8 +10,8 @@ from imcbench_plugins.suites.published import PUBLISHED
 
 QUICK = Suite(
     name="quick",
-    summary="two embedded datasets; needs no download",
-    datasets=["noisy-digits", "breast-cancer"],
+    summary="two embedded datasets of two views, which every method takes; needs no download",
+    datasets=["noisy-digits", "wine"],
     methods=["all"],
     masking="view",
     rates=[0, 0.5],

@@ -16,5 +16,6 @@ ENTRIES = Suite(
         "kcca-diffusion",
     ],
     masking="entry",
+    preset="fast",  # the PCA step of most tuned settings would fill these gaps with means
     rates=[0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
 )

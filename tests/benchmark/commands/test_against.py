@@ -24,8 +24,8 @@ def test_only_the_new_method_runs_and_the_table_is_that_of_one_whole_run(bench, 
     assert scores(bench.saved()) == scores(whole)
 
 
-@pytest.mark.parametrize(("asked", "expected"), [(None, "fast"), ("paper", "paper")])
-def test_of_several_presets_fast_counts_unless_another_is_named(bench, board, asked, expected):
+@pytest.mark.parametrize(("asked", "expected"), [(None, "tuned"), ("paper", "paper")])
+def test_of_several_presets_tuned_counts_unless_another_is_named(bench, board, asked, expected):
     bench.run("mean-kmeans", preset="paper", out="board")
     bench.run(bench.method("Mine"), against=board, preset=asked)
     saved = bench.saved()

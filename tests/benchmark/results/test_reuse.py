@@ -57,7 +57,7 @@ def test_stability_resumes_from_runs_csv_too(bench):
 
 def test_a_method_goes_on_in_the_precision_of_its_rows(bench):
     (bench.out).mkdir()
-    report(bench.out, grid({"completer": [0.5]}, precision="bfloat16"))
+    report(bench.out, grid({"completer": [0.5]}, precision="bfloat16", preset="tuned"))
     assert set(bench.run("completer", dry_run=True).precision) == {"bfloat16"}
 
 

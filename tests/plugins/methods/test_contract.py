@@ -30,7 +30,9 @@ def predict(method, views, n_clusters=3, seed=0, **params):
     if reason := skip_reason(record, len(views[0]), dims, gaps_in(views), np.inf):
         raise NotApplicable(reason)
     params = small(method) | params
-    model = imcbench.estimator(method, n_clusters=n_clusters, random_state=seed, **params)
+    model = imcbench.estimator(
+        method, preset="fast", n_clusters=n_clusters, random_state=seed, **params
+    )
     return model.fit_predict(views)
 
 

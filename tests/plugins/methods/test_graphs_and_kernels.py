@@ -144,7 +144,7 @@ def test_each_part_of_a_graph_brings_its_own_eigenvalue_one():
 )
 def test_memory_stays_below_one_byte_per_pair_of_samples(method, params):
     views = hide(planted(n_samples=8000)[0], "view", 0.3)
-    model = imcbench.estimator(method, n_clusters=3, random_state=0, **params)
+    model = imcbench.estimator(method, preset="fast", n_clusters=3, random_state=0, **params)
     tracemalloc.start()
     model.fit(views)
     peak = tracemalloc.get_traced_memory()[1]

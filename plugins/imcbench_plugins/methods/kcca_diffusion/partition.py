@@ -22,7 +22,7 @@ TREE_SAMPLES, TREE_SAMPLES_PER_CLUSTER = 600, 12
 MIN_PIECE = 5  # samples, on average
 MAX_MERGES = 60
 WALK_STEPS = 3
-ESCAPE_WEIGHT = 0.2  # of the logarithm of the share of walks that leave, beside that of the inertia
+ESCAPE_WEIGHT = 0.15  # of the logarithm of the share of walks that leave, beside the inertia's
 RARE = 0.003  # a share of walks that is as good as none
 SETTLING_STEPS = 30
 

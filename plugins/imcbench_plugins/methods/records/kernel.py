@@ -48,6 +48,7 @@ RECORDS = [
             "gtzan",
             "handwritten",
             "landuse-21",
+            "mnist-usps",
             "movies",
             "msrc-v1",
             "ngs",

@@ -92,7 +92,9 @@ def _without_rescaling(planned: pd.DataFrame) -> dict[str, dict[str, str]]:
     for name, setting in planned[["base_method", "params"]].drop_duplicates().to_numpy():
         if json.loads(setting or "{}").get("front") == "pca":
             params.setdefault(name, {})["front"] = "none"
-        if name in deep and hasattr(imcbench.estimator(name, n_clusters=2), "scaling"):
+        if name in deep and hasattr(
+            imcbench.estimator(name, preset="fast", n_clusters=2), "scaling"
+        ):
             params.setdefault(name, {})["scaling"] = "none"
     return params
 

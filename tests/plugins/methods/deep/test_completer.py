@@ -28,7 +28,7 @@ def joint_of(first, second):
 
 def small(**params):
     defaults = {"n_clusters": 3, "random_state": 0, "hidden_size": 32, "latent_size": 8}
-    return imcbench.estimator("completer", precision="float32", **defaults | params)
+    return imcbench.estimator("completer", preset="fast", precision="float32", **defaults | params)
 
 
 @pytest.mark.parametrize("alpha", [0, 9])

@@ -22,7 +22,7 @@ VIEWS = incomplete(dims=(6, 4), n_samples=60)[0]
 
 
 def fitted(method, **params):
-    model = imcbench.estimator(method, **SMALL | {"max_steps": 6} | params)
+    model = imcbench.estimator(method, preset="fast", **SMALL | {"max_steps": 6} | params)
     model.fit_predict(VIEWS)
     return model
 
