@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
 import imcbench
+from imcbench.clustering.evidence.trust import Stability
 from planted import planted
 
 KMEANS = {"method": "mean-kmeans", "subsamples": 4}
@@ -95,3 +96,13 @@ for cores in 1, 2:
 np.testing.assert_allclose(*found)
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+
+
+@pytest.mark.parametrize(
+    ("stability", "depth", "doubt"),
+    [(0.86, 1.2, "continuum"), (0.6, 1.2, "noise"), (0.86, 0.2, "noise"), (0.86, 1.6, "continuum")],
+)
+def test_a_shallow_valley_keeps_clusters_that_are_far_steadier_than_noise(stability, depth, doubt):
+    found = Stability(stability, np.ones(300), [0.55] * 2, depth, [0.3] * 5, np.array([depth]))
+    assert doubt in found.doubts[0] and not found.confirmed
+    assert found.rejected == (doubt == "noise")

@@ -26,6 +26,7 @@ _SUBSAMPLE_SIZE, _COPY_SIZE, _PER_CLUSTER = 1500, 500, 30
 _TWICE = 2  # so many copies are clustered twice, for their stability, which decides nothing
 _MIN_LEAD = 1.5  # of the separation over that of the copies, in standard errors
 MIN_DEPTH = 1.5  # of a valley, in standard errors
+_SHALLOW, _STABILITY_LEAD = 0.5, 0.2  # a depth and a lead in ARI that noise seldom has together
 _SETTLED = 4.5  # a lead over the first copies that more copies would not undo
 _MIN_TO_REJECT = 120  # with fewer samples, the valley between real groups too often goes unseen
 _RIDGE, _MIN_FOR_RIDGE = -0.5, 60  # a separation that real groups seldom have, and the samples
@@ -57,15 +58,19 @@ class Stability:
     def like_noise(self) -> bool:
         """Whether the clusters are no better separated than those of the shuffled copies.
 
-        Stability itself cannot tell, since the two halves of any long cloud are stable.
+        Stability alone cannot tell, since the two halves of any long cloud are stable. Together
+        with a shallow valley, it can.
         """
-        copies = self.shuffled_separation
-        return bool(copies) and not leads(self.separation, copies)
+        if not self.shuffled or leads(self.separation, self.shuffled_separation):
+            return False
+        is_steadier = self.overall >= np.mean(self.shuffled) + _STABILITY_LEAD
+        return not (is_steadier and self.separation >= _SHALLOW)
 
     @property
     def confirmed(self) -> bool:
         """Whether a clear valley lies between the clusters, and a deeper one than in noise."""
-        return self.separation >= MIN_DEPTH and not self.like_noise
+        copies = self.shuffled_separation
+        return self.separation >= MIN_DEPTH and (not copies or leads(self.separation, copies))
 
     @property
     def rejected(self) -> bool:
@@ -85,7 +90,7 @@ class Stability:
                 "The clusters are no better separated than those of noise or of one gradient "
                 f"({self.describe_separation()})."
             ]
-        if self.separation < MIN_DEPTH:
+        if self.shuffled and not self.confirmed:
             return [
                 "The clusters may be slices of a continuum: no clear valley lies between them "
                 f"({self.describe_separation()})."
