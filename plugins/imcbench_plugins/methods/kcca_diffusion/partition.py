@@ -22,7 +22,7 @@ TREE_SAMPLES, TREE_SAMPLES_PER_CLUSTER = 600, 12
 MIN_PIECE = 5  # samples, on average
 MAX_MERGES = 60
 WALK_STEPS = 3
-ESCAPE_WEIGHT = 0.15  # of the logarithm of the share of walks that leave, beside the inertia's
+ESCAPE_WEIGHT = 0.16  # of the logarithm of the share of walks that leave, beside the inertia's
 RARE = 0.003  # a share of walks that is as good as none
 SETTLING_STEPS = 30
 
@@ -43,8 +43,10 @@ def partition(
 
     def cost(labels: Array) -> float:
         inertia = ((embedding - membership(labels) @ centres_of(embedding, labels)) ** 2).sum()
-        escapes = 1 - flows(labels, walk).trace()
-        return float(np.log(inertia + TINY) + ESCAPE_WEIGHT * np.log(escapes + RARE))
+        sizes, exits = _sizes_and_exits(flows(labels, walk))
+        # Of all walks, and of the average cluster's. The first alone favours one large cluster.
+        escapes = np.array([exits.sum(), np.mean(exits / sizes.clip(TINY))])
+        return float(np.log(inertia + TINY) + ESCAPE_WEIGHT * np.log(escapes + RARE).mean())
 
     def cutter(points: Array) -> Callable[[int], Array]:
         if start == "ward":
