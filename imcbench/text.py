@@ -84,3 +84,7 @@ def file_name(text: str) -> str:
     plain = slug(text).strip("-")
     hashed = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:8]
     return plain if plain == text else f"{plain}_{hashed}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * int(count != 1)}"

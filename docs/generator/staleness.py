@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from functools import cache
 
-from imcbench.benchmark.commands.tuning.presets import changes_since
+from imcbench.benchmark.commands.tuned_presets import changes_since
 from imcbench.benchmark.engine.job import Job
 from imcbench.benchmark.engine.method_code import code_of
 from imcbench.methods.finding import preset_params

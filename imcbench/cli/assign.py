@@ -23,10 +23,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     from imcbench.clustering.output.files import Outputs, spreadsheet_advice, write_table
-    from imcbench.clustering.output.report.wording import counted
     from imcbench.clustering.output.summary import describe_confidence
     from imcbench.clustering.placing.model_file import load_model
     from imcbench.loading.datasets import find_dataset
+    from imcbench.text import counted
 
     model = load_model(args.model)
     Outputs(labels=args.out).check(

@@ -33,12 +33,12 @@ class Estimator(PreparedMethod, ClusterMixin, BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         """Change parameters for the next fit."""
-        vars(self)["_may_drop_front"] = self._may_drop_front and "front" not in params
+        self.__dict__.update(_may_drop_front=self._may_drop_front and "front" not in params)
         return super().set_params(**params)
 
     def __sklearn_clone__(self) -> Self:
         copy = super().__sklearn_clone__()
-        vars(copy)["_may_drop_front"] = self._may_drop_front
+        copy.__dict__.update(_may_drop_front=self._may_drop_front)
         return copy
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
@@ -69,6 +69,6 @@ def estimator(method: str, /, *, preset: str | None = None, **params: Any) -> Es
     cls = resolve(record.target)
     check_params(record.name, cls, class_arguments(record, params, None, cls)[0])
     model = Estimator(record, cls, {**preset_params(record, preset or "tuned"), **params})
-    takes_gaps = record.gaps == "entries"
-    vars(model)["_may_drop_front"] = not preset and takes_gaps and has_tuned_front(record, params)
+    if not preset and record.gaps == "entries" and has_tuned_front(record, params):
+        model.__dict__.update(_may_drop_front=True)
     return model

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from imcbench.benchmark.commands.tuning.presets import with_tuned_presets
+from imcbench.benchmark.commands.tuned_presets import with_tuned_presets
 from imcbench.benchmark.engine import suites
 from imcbench.benchmark.engine.cases import DatasetSetting, DrawnMasks
 from imcbench.benchmark.engine.grid import Grid, MethodSetting

@@ -28,7 +28,7 @@ from imcbench.benchmark.report.significance import ALPHA, MIN_DATASETS
 from imcbench.benchmark.results.schema import CASE, MetricColumn
 from imcbench.plugin import registry
 from imcbench.plugin.records import Method, Suite
-from imcbench.text import file_name
+from imcbench.text import counted, file_name
 
 _MEANS_SHOWN = 2  # of the first metrics
 _UNEQUAL_CELLS = "A method that did not run in the same cells as the others has no mean scores."
@@ -231,7 +231,3 @@ def _wilcoxon(means: pd.DataFrame, metric: MetricColumn, focused: str | None) ->
         p_values = [Number(f"{test[name]:.2g}", test[name]) for name in ("p", "holm")]
         rows.append([rival, *counts, score(metric, test["lead"], "+"), *p_values, verdict])
     yield Table(["Rival", "Datasets won", "Lost", "Mean lead", "p", "Corrected p", "Verdict"], rows)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

@@ -66,7 +66,7 @@ def _checked_trials(submission: Submission, whole: Plan) -> list[RunRecord]:
     """The scores of the first round say which trials must have the second."""
     first, by_trial = whole.first_round(), grouped(submission.trials, lambda row: row.trial)
 
-    def checked(number: int, rows: Sequence[RunRecord], plan: Plan) -> list[RunRecord]:
+    def checked(number: int | None, rows: Sequence[RunRecord], plan: Plan) -> list[RunRecord]:
         remedy = "It is not tuned like its rivals."
         return _of_plan(submission, rows, number, plan, "runs of a trial", remedy)
 

@@ -1,1 +1,1 @@
-"""Equal tuning. The `command` runs the `trials`, the `rule` chooses, and `presets` use that."""
+"""Equal tuning. The `command` runs the `trials`, and the `rule` chooses among them."""

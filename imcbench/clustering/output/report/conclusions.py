@@ -10,7 +10,8 @@ from imcbench.clustering.covariates.hazards import ratio
 from imcbench.clustering.evidence.markers import strongest
 from imcbench.clustering.evidence.splits import LEVEL, splits
 from imcbench.clustering.findings import Findings
-from imcbench.clustering.output.report.wording import counted, listed, p_is, percent
+from imcbench.clustering.output.report.wording import listed, p_is, percent
+from imcbench.text import counted
 
 SURE = 0.8
 _MAX_CLUSTERS = 20  # that get a line of their own

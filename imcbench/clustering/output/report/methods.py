@@ -4,9 +4,10 @@ from importlib.metadata import version
 
 from imcbench.clustering.covariates.survival import MIN_AT_RISK
 from imcbench.clustering.findings import Findings
-from imcbench.clustering.output.report.wording import counted, listed
+from imcbench.clustering.output.report.wording import listed
 from imcbench.clustering.output.request import Request
 from imcbench.data.views import presence
+from imcbench.text import counted
 
 
 def methods(result: Findings, request: Request) -> str:

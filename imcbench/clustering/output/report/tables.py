@@ -10,9 +10,10 @@ import pandas as pd
 from imcbench.clustering.covariates.hazards import ratio
 from imcbench.clustering.covariates.survival import medians
 from imcbench.clustering.evidence.markers import strongest
-from imcbench.clustering.output.report.wording import counted, number, p_is, p_value, percent
+from imcbench.clustering.output.report.wording import number, p_is, p_value, percent
 from imcbench.clustering.output.summary import shown
 from imcbench.data.views import Array
+from imcbench.text import counted
 
 _MAX_CATEGORIES = 12  # more may well be the IDs of patients, and tell a reader little
 _CLUSTERS_PER_TABLE = 6  # fit on a printed page

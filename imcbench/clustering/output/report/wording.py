@@ -17,10 +17,6 @@ def listed(items: Iterable[object], most: int = _MAX_LISTED, last: str = "and") 
     return joined(words, last)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * int(count != 1)}"
-
-
 def number(value: float) -> str:
     return (
         "–" if np.isnan(value) else f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -45,8 +45,8 @@ def transposed(table: Table, options: ReadOptions) -> Table:
     body, key = table.without_blank_rows(), name_column(table)
     names = body.text(key).tolist()
     is_known = table.layout or FEATURE_COLUMN.fullmatch(table.columns[key])
-    is_known = is_known or not table.columns[key] or like_gene_numbers(names)
-    if not (named := bool(is_known or any(map(is_word, names)))):
+    has_names = any(map(is_word, names)) or like_gene_numbers(names)
+    if not (named := bool(is_known or not table.columns[key] or has_names)):
         names = numbered(len(names))
     columns = list(range(key + named, len(table.columns)))
     dropped = table.matching(*(p for p in options.drop if not matching(names, p)))
