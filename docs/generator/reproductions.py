@@ -79,7 +79,7 @@ def fit_times():
         mean = means_of(board, preset, "cpu_seconds").get((method, dataset, 0.5))
         return "" if mean is None else f"{mean:.{0 if mean >= 10 else 2}f} s"
 
-    sources = [("quick", "fast", "noisy-digits"), ("paper", "paper", "landuse-21")]
+    sources = [("quick", "tuned", "noisy-digits"), ("paper", "paper", "landuse-21")]
     rows = [[f"`{m.name}`", *(seconds(m.name, *each) for each in sources)] for m in ALL_RECORDS]
     rows = [row for row in rows if any(row[1:])]
-    return table(["Method", "`fast` on `noisy-digits`", "`paper` on `landuse-21`"], rows, 1)
+    return table(["Method", "`tuned` on `noisy-digits`", "`paper` on `landuse-21`"], rows, 1)

@@ -1,4 +1,4 @@
-"""The suite that ranks equally tuned methods on datasets that did not tune them."""
+"""The suite that ranks all tuned methods, under strict rules for skips."""
 
 from imcbench import Suite
 from imcbench_plugins.datasets.records import first_arena
@@ -7,7 +7,7 @@ from imcbench_plugins.suites.published import PUBLISHED
 
 ARENA = Suite(
     name="arena",
-    summary="equally tuned methods on sixteen datasets that did not tune them",
+    summary="the sixteen datasets of the first arena, at rates 0, 0.5 and 0.8",
     datasets=[record.name for record in first_arena.RECORDS if record.name != "tcga-brca"],
     methods=[record.name for record in RECORDS],
     rates=[0, 0.5, 0.8],
