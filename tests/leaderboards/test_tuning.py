@@ -19,6 +19,7 @@ from imcbench.methods.tunings import Tuning, add_tunings, read_tunings
 from imcbench.plugin import registry
 from imcbench_plugins.methods.records import ALL_RECORDS
 from imcbench_plugins.methods.records.neural import HELD_BACK
+from imcbench_plugins.suites.dev import DEV
 
 ROOT = Path(__file__).parents[2]
 TUNING = ROOT / "leaderboards/tuning"
@@ -51,8 +52,9 @@ def test_every_deep_method_had_more_steps_and_those_held_back_say_so():
     assert marked == set(budgets.index[budgets["held_back"]])
 
 
-def test_where_a_winner_is_near_chance_another_trial_is_not():
+def test_where_all_trials_ran_and_the_winner_is_near_chance_another_is_not():
     cases = near_chance_cases()
+    cases = cases[cases.index.isin(DEV.first_round, level="dataset")]
     assert cases.index[cases["best"] - cases["largest_class"] < 0.15].tolist() == []
 
 
