@@ -24,3 +24,11 @@ def test_a_nearly_empty_view_has_components_too():
         rare = 1.0 * (np.random.default_rng(seed).random((90, width)) < 0.002)
         [projected] = Projector(12).fit_transform(imcbench.scale([rare]))
         assert_allclose(np.linalg.norm(projected, axis=1), 1)
+
+
+def test_undoing_it_restores_rows_that_lie_on_a_circle_in_a_plane():
+    angles = np.linspace(0, 2 * np.pi, 40, endpoint=False)
+    plane = np.linalg.qr(np.random.default_rng(0).normal(size=(9, 2)))[0].T
+    view = 5 + 3 * np.c_[np.cos(angles), np.sin(angles)] @ plane
+    projector = Projector(2)
+    np.testing.assert_allclose(projector.undo(projector.fit_transform([view]))[0], view)

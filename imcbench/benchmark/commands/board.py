@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from filelock import FileLock
@@ -44,9 +44,7 @@ class Board:
         """
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / ".lock"):
-            is_known = self._file() == self._known_file
-            saved = self.records if is_known else runs_file.read(self.folder)
-            records = merge(saved, rows, self._changes, by_name=self._replaces)
+            records = merge(self._saved(), rows, self._changes, by_name=self._replaces)
             self._outdated = list(outdated_scores(records, rows))
             if rows:
                 runs_file.write(self.folder, records)
@@ -59,6 +57,17 @@ class Board:
                     self._report.write_markdown(self.folder, draw, with_web_link=form != "markdown")
                 if form != "markdown":
                     self._report.write_html(self.folder)
+
+    def drop(self, is_dropped: Callable[[RunRecord], bool]) -> None:
+        """Take rows out of runs.csv. The store keeps their fits."""
+        with FileLock(self.folder / ".lock"):
+            saved = self._saved()
+            if len(kept := [row for row in saved if not is_dropped(row)]) < len(saved):
+                runs_file.write(self.folder, kept)
+            self.records, self._known_file = kept, self._file()
+
+    def _saved(self) -> list[RunRecord]:
+        return self.records if self._file() == self._known_file else runs_file.read(self.folder)
 
     def report_of(self, rows: Sequence[RunRecord], focus: str | None = None) -> Report:
         """The report of some of its rows. That of all has been worked out for the pages."""

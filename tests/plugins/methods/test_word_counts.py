@@ -29,7 +29,7 @@ COUNTS, TOPICS = documents()
 
 def labels(method, views, **params):
     settings = {"n_clusters": 3, "random_state": 0, **SETTINGS.get(method, {}), **params}
-    return imcbench.estimator(method, preset="fast", **settings).fit_predict(views)
+    return imcbench.estimator(method, **{"preset": "fast"} | settings).fit_predict(views)
 
 
 @pytest.mark.parametrize("method", ["nemo", *SETTINGS])

@@ -101,6 +101,7 @@ class _Tuner:
         else:
             finalists = {name: rule.finalists(own) for name, own in self._by_method(rows).items()}
             rows += self._round(finalists, first_round=False)
+            self._drop_earlier(rows)
             summary = _choose(self._by_method(rows), self.trials.settings, self.asked.out)
             if untuned := ", ".join(self.untuned):
                 summary += f"\nWithout a search space, so run as they are: {untuned}."
@@ -110,6 +111,16 @@ class _Tuner:
     def _round(self, finalists: Mapping[str, list[int]], first_round: bool) -> list[RunRecord]:
         with self._session(finalists, first_round) as session:
             return execute(session, self.board, self.command)
+
+    def _drop_earlier(self, rows: Sequence[RunRecord]) -> None:
+        """An earlier tuning on these datasets may have had other finalists, or other rates."""
+        names = {row.name for row in rows}
+        met = {(row.method.rpartition("@")[0], row.dataset) for row in rows if row.data_hash}
+        self.board.drop(
+            lambda row: (
+                (row.method.rpartition("@")[0], row.dataset) in met and row.name not in names
+            )
+        )
 
     @contextmanager
     def _session(
