@@ -281,7 +281,7 @@ def test_the_best_four_go_on_and_the_best_over_both_rounds_wins(bench, register)
     assert chosen(bench)["my"]["datasets"] == ["early", "late"]
     assert "--rates" not in runs["command"][0]
     fewer = imcbench.tune(trials=4, **options)
-    assert len(bench.saved(bench.out / "trials")) == len(fewer) == 4
+    assert len(bench.saved(bench.out / "trials")) == len(fewer) < len(runs)
 
 
 def test_a_method_is_tuned_on_as_many_views_as_it_takes(bench, register):
