@@ -106,3 +106,9 @@ def test_a_shallow_valley_keeps_clusters_that_are_far_steadier_than_noise(stabil
     found = Stability(stability, np.ones(300), [0.55] * 2, depth, [0.3] * 5, np.array([depth]))
     assert doubt in found.doubts[0] and not found.confirmed
     assert found.rejected == (doubt == "noise")
+
+
+@pytest.mark.parametrize(("depth", "is_one_group"), [(0.8, True), (1.2, False)])
+def test_steady_clusters_on_level_ground_need_a_deeper_valley(depth, is_one_group):
+    found = Stability(0.86, np.ones(300), [0.55] * 2, depth, [0.0] * 5, np.array([depth]), True)
+    assert found.rejected == is_one_group

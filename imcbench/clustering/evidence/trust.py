@@ -26,7 +26,8 @@ _SUBSAMPLE_SIZE, _COPY_SIZE, _PER_CLUSTER = 1500, 500, 30
 _TWICE = 2  # so many copies are clustered twice, for their stability, which decides nothing
 _MIN_LEAD = 1.5  # of the separation over that of the copies, in standard errors
 MIN_DEPTH = 1.5  # of a valley, in standard errors
-_SHALLOW, _STABILITY_LEAD = 0.5, 0.2  # a depth and a lead in ARI that noise seldom has together
+_SHALLOW, _STABILITY_LEAD = 0.5, 0.15  # a depth and a lead in ARI, which noise seldom has both of
+_BEYOND_FLAT = 1.0  # the same depth for a flat gradient, whose valleys are chance dips
 _SETTLED = 4.5  # a lead over the first copies that more copies would not undo
 _MIN_TO_REJECT = 120  # with fewer samples, the valley between real groups too often goes unseen
 _RIDGE, _MIN_FOR_RIDGE = -0.5, 60  # a separation that real groups seldom have, and the samples
@@ -63,8 +64,11 @@ class Stability:
         """
         if not self.shuffled or leads(self.separation, self.shuffled_separation):
             return False
-        is_steadier = self.overall >= np.mean(self.shuffled) + _STABILITY_LEAD
-        return not (is_steadier and self.separation >= _SHALLOW)
+        return not self._is_steady_with_valley(_SHALLOW)
+
+    def _is_steady_with_valley(self, depth: float) -> bool:
+        is_steadier = self.shuffled and self.overall >= np.mean(self.shuffled) + _STABILITY_LEAD
+        return bool(is_steadier and self.separation >= depth)
 
     @property
     def confirmed(self) -> bool:
@@ -75,7 +79,8 @@ class Stability:
     @property
     def rejected(self) -> bool:
         """Whether the samples are one cloud or one gradient, by a test that could have told."""
-        return (self.like_noise or self.flat) and not self.too_small
+        is_gradient = self.flat and not self._is_steady_with_valley(_BEYOND_FLAT)
+        return (self.like_noise or is_gradient) and not self.too_small
 
     @property
     def doubts(self) -> list[str]:
