@@ -1,7 +1,9 @@
 """tuned.toml: the settings that `imcbench tune` chose, which preset `tuned` then uses."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +73,16 @@ def with_tuning(method: Method, tunings: Mapping[str, Tuning]) -> Method:
 def shipped_tuning(method: Method) -> Tuning | None:
     if not method.tuning or "tuned" in method.presets:
         return None
-    return tuning_of(method.name, read_tunings(method.tuning))
+    path = method.tuning / FILE
+    content = path.read_bytes() if os.access(path, os.R_OK) and path.is_file() else None
+    tunings = _parsed_once(method.tuning, content) if content else read_tunings(method.tuning)
+    return tuning_of(method.name, tunings)
+
+
+@cache
+def _parsed_once(folder: Path, content: bytes) -> Mapping[str, Tuning]:
+    """All of a plugin's methods ask for the same file. Its content is the key, so edits count."""
+    return read_tunings(folder)
 
 
 def tuning_of(name: str, tunings: Mapping[str, Tuning]) -> Tuning | None:
