@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from imcbench.benchmark.results.schema import CASE, MetricColumn, RunRecord, parse_metrics
+from imcbench.benchmark.commands.against import place_of
+from imcbench.benchmark.commands.replaying import grouped
+from imcbench.benchmark.results.schema import MetricColumn, RunRecord, parse_metrics
 from imcbench.plugin import registry
 from imcbench.plugin.records import Metric
 
@@ -17,9 +19,7 @@ def mean_scores(rows: Sequence[RunRecord]) -> dict[int, float]:
     """
     trials = sorted({row.trial for row in rows if row.trial})
     metrics = [m for m in parse_metrics(row.metrics for row in rows).values() if m.ranked]
-    places: dict[tuple[object, ...], list[RunRecord]] = {}
-    for row in sorted(rows, key=lambda row: row.trial or 0):
-        places.setdefault(tuple(getattr(row, name) for name in [*CASE, "seed"]), []).append(row)
+    places = grouped(sorted(rows, key=lambda row: row.trial or 0), place_of)
     scores = [
         _signed_scores(rivals, metric)
         for rivals in places.values()
