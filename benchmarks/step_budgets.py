@@ -7,6 +7,7 @@ FOLDER is the `--out` of `imcbench tune`, by default leaderboards/tuning. The ru
 steps that were chosen. docs/tuning.md states the rule.
 """
 
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -38,7 +39,14 @@ def lengthened(method, factor):
     """The parameters that make each phase of preset `fast` that many times as long."""
     fast = imcbench.estimator(method, preset="fast", n_clusters=2).get_params()
     lengths = [name for name in fast if name.endswith("epochs") or name == "max_steps"]
-    return {name: factor * fast[name] for name in lengths if factor > 1}
+    return {name: multiplied(factor, fast[name]) for name in lengths if factor > 1}
+
+
+def multiplied(factor, length):
+    """A length is a number, or a multiple of the clusters such as "10K in 200..1000"."""
+    if isinstance(length, str):
+        return re.sub(r"\d+", lambda number: str(factor * int(number[0])), length)
+    return factor * length
 
 
 def fit(folder, into, methods, factors, options):

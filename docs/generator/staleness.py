@@ -29,7 +29,8 @@ def has_current_tuning(method):
 
 def is_current(row):
     method = BUILT_IN[row.base_method]
-    if row.preset == "tuned" and json.loads(row.common_params or "{}") != tuned_params(method.name):
+    common = arguments(method.name, row.common_params, row.n_clusters)
+    if row.preset == "tuned" and common != tuned_arguments(method.name, row.n_clusters):
         return False
     code = cached_code_of(method.target)
     params, components = arguments(method.name, row.params, row.n_clusters)
@@ -42,8 +43,8 @@ def is_current(row):
 
 
 @cache
-def tuned_params(name):
-    return preset_params(BUILT_IN[name], "tuned")
+def tuned_arguments(name, n_clusters):
+    return class_arguments(BUILT_IN[name], preset_params(BUILT_IN[name], "tuned"), n_clusters)
 
 
 @cache

@@ -1,7 +1,8 @@
 """Search spaces: the settings that tuning tries, and what a setting means for a method's class.
 
-A setting is a method's parameters with two additions. `front` is served by the harness, and a
-parameter of the search space may be a multiple of the number of clusters, such as `"2K"`.
+A setting is a method's parameters with two additions. `front` is served by the harness. A
+parameter of the search space may be a multiple of the number of clusters, such as `"2K"`, and any
+parameter may be a multiple within limits, such as `"10K in 200..1000"`.
 """
 
 import hashlib
@@ -20,7 +21,7 @@ from imcbench.plugin.targets import accepts, resolve
 
 FRONTS = ("none", "pca")
 ASSUMED_CLUSTERS = 10  # stands for K where the number of clusters is withheld
-_MULTIPLE = re.compile(r"(\d+\.?\d*)?K")
+_MULTIPLE = re.compile(r"(?P<factor>\d+\.?\d*)?K( in (?P<least>\d+)\.\.(?P<most>\d+))?")
 
 
 def class_arguments(
@@ -30,14 +31,25 @@ def class_arguments(
     arguments = dict(setting)
     if not (isinstance(n_clusters, Integral) and n_clusters):  # the class refuses a bad one
         n_clusters = ASSUMED_CLUSTERS
-    for name in arguments.keys() & (method.search or {}).keys():
-        if isinstance(value := arguments[name], str) and (multiple := _MULTIPLE.fullmatch(value)):
-            arguments[name] = max(1, round(float(multiple[1] or 1) * n_clusters))
+    for name, value in setting.items():
+        multiple = isinstance(value, str) and _MULTIPLE.fullmatch(value)
+        if multiple and (multiple["most"] or name in (method.search or {})):
+            arguments[name] = _size(multiple, n_clusters, f"{method.name}.{name}")
     if "front" not in arguments or _has_own_front(method, cls):
         return arguments, 0
     if (front := arguments.pop("front")) not in FRONTS:
         raise InputError(f"{method.name}.front must be {' or '.join(FRONTS)}; got {front!r}.")
     return arguments, 0 if front == "none" else 2 * n_clusters + 6
+
+
+def _size(multiple: re.Match[str], n_clusters: int, parameter: str) -> int:
+    size = max(1, round(float(multiple["factor"] or 1) * n_clusters))
+    if not multiple["most"]:
+        return size
+    least, most = int(multiple["least"]), int(multiple["most"])
+    if least > most:
+        raise InputError(f"In {parameter}, write the lower limit first; got {multiple[0]!r}.")
+    return min(max(size, least), most)
 
 
 def _has_own_front(method: Method, cls: Any) -> bool:

@@ -221,6 +221,17 @@ def test_a_damaged_tuning_names_the_remedy(bench, dial):
             bench.run(dial(), preset="tuned")
 
 
+def test_bad_data_of_the_second_round_stops_the_tuning_before_any_fit(bench, register):
+    register(Method(name="my", target=bench.method(), search={}))
+    steps(bench, "early", 3)
+    bench.dataset("late", planted()[0])
+    suite = 'datasets = ["early.npz", "late.npz"]\nfirst_round = ["early"]\nseeds = 1\nrates = [0]'
+    (bench.folder / "two.toml").write_text(suite)
+    with pytest.raises(InputError, match="needs labels, and late has none"):
+        imcbench.tune(suite="two.toml", methods="my", clusters=3, out=bench.out, debug=True)
+    assert not bench.fits()
+
+
 def test_data_without_labels_cannot_tune(bench, dial):
     with pytest.raises(InputError, match="needs labels"):
         tune(bench, dial(), datasets=bench.dataset("bare", planted()[0]), clusters=3)
@@ -313,6 +324,18 @@ def test_only_a_searched_parameter_is_a_multiple_of_the_clusters():
     method = Method(name="m", target="sklearn.cluster:KMeans", search={"a": [], "b": []})
     setting = {"a": "K", "b": "0.5K", "screen": "4K", "front": "pca"}
     assert class_arguments(method, setting, 6) == ({"a": 6, "b": 3, "screen": "4K"}, 18)
+
+
+@pytest.mark.parametrize(("n_clusters", "steps"), [(3, 200), (None, 200), (68, 680), (500, 1000)])
+def test_any_parameter_may_be_a_multiple_within_limits(n_clusters, steps):
+    method = Method(name="m", target="sklearn.cluster:KMeans")
+    arguments, _ = class_arguments(method, {"max_iter": "10K in 200..1000"}, n_clusters)
+    assert arguments == {"max_iter": steps}
+
+
+def test_limits_in_the_wrong_order_are_refused():
+    with pytest.raises(InputError, match=r"In divide\.max_steps, write the lower limit first"):
+        check_method_params(registry.find(Method, "divide"), "fast", {"max_steps": "K in 9..2"})
 
 
 def test_a_fit_behind_the_front_has_its_own_key_and_none_is_the_plain_fit(bench):

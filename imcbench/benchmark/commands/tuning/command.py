@@ -95,6 +95,9 @@ class _Tuner:
             return records_of(session, self.command), describe_plan(session)
 
     def run(self) -> tuple[list[RunRecord], str]:
+        any_finalist = {trial.record.name: [1] for trial in self.trials.settings}
+        with self._session(any_finalist, first_round=False):
+            pass  # bad data of the second round should show now, not after the first
         rows = self._round({}, first_round=True)
         if self.asked.shard[1] > 1:
             summary = "When all shards are done, run this command without --shard to finish."
