@@ -43,9 +43,9 @@ def lengthened(method, factor):
 
 
 def multiplied(factor, length):
-    """A length is a number, or a multiple of the clusters such as "10K in 200..1000"."""
+    """A length is a number, or slides as in "200..1000 for K in 20..100"."""
     if isinstance(length, str):
-        return re.sub(r"\d+", lambda number: str(factor * int(number[0])), length)
+        return re.sub(r"\d+", lambda number: str(factor * int(number[0])), length, count=2)
     return factor * length
 
 

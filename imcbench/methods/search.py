@@ -1,8 +1,8 @@
 """Search spaces: the settings that tuning tries, and what a setting means for a method's class.
 
-A setting is a method's parameters with two additions. `front` is served by the harness. A
-parameter of the search space may be a multiple of the number of clusters, such as `"2K"`, and any
-parameter may be a multiple within limits, such as `"10K in 200..1000"`.
+A setting is a method's parameters with three additions. `front` is served by the harness. A
+parameter of the search space may be a multiple of the number of clusters, such as `"2K"`. And any
+parameter may slide with that number, as in `"200..1000 for K in 20..100"`.
 """
 
 import hashlib
@@ -21,7 +21,9 @@ from imcbench.plugin.targets import accepts, resolve
 
 FRONTS = ("none", "pca")
 ASSUMED_CLUSTERS = 10  # stands for K where the number of clusters is withheld
-_MULTIPLE = re.compile(r"(?P<factor>\d+\.?\d*)?K( in (?P<least>\d+)\.\.(?P<most>\d+))?")
+_MULTIPLE = re.compile(r"(\d+\.?\d*)?K")
+_NUMBER = r"(\d+(?:\.\d+)?(?:e-?\d+)?)"
+_SLIDING = re.compile(rf"{_NUMBER}\.\.{_NUMBER} for K in (\d+)\.\.(\d+)")
 
 
 def class_arguments(
@@ -31,10 +33,13 @@ def class_arguments(
     arguments = dict(setting)
     if not (isinstance(n_clusters, Integral) and n_clusters):  # the class refuses a bad one
         n_clusters = ASSUMED_CLUSTERS
-    for name, value in setting.items():
-        multiple = isinstance(value, str) and _MULTIPLE.fullmatch(value)
-        if multiple and (multiple["most"] or name in (method.search or {})):
-            arguments[name] = _size(multiple, n_clusters, f"{method.name}.{name}")
+    for name, text in setting.items():
+        if not isinstance(text, str):
+            continue
+        if name in (method.search or {}) and (multiple := _MULTIPLE.fullmatch(text)):
+            arguments[name] = max(1, round(float(multiple[1] or 1) * n_clusters))
+        elif sliding := _SLIDING.fullmatch(text):
+            arguments[name] = _slid(sliding, n_clusters, f"{method.name}.{name}")
     if "front" not in arguments or _has_own_front(method, cls):
         return arguments, 0
     if (front := arguments.pop("front")) not in FRONTS:
@@ -42,14 +47,17 @@ def class_arguments(
     return arguments, 0 if front == "none" else 2 * n_clusters + 6
 
 
-def _size(multiple: re.Match[str], n_clusters: int, parameter: str) -> int:
-    size = max(1, round(float(multiple["factor"] or 1) * n_clusters))
-    if not multiple["most"]:
-        return size
-    least, most = int(multiple["least"]), int(multiple["most"])
-    if least > most:
-        raise InputError(f"In {parameter}, write the lower limit first; got {multiple[0]!r}.")
-    return min(max(size, least), most)
+def _slid(sliding: re.Match[str], n_clusters: int, parameter: str) -> float:
+    """The first value up to few clusters, the last from many, and a power law between them."""
+    first, last, few, many = map(float, sliding.groups())
+    if not (first and last and 0 < few < many):
+        raise InputError(
+            f"{parameter} needs numbers above 0, and the smaller K first; got {sliding[0]!r}."
+        )
+    share = math.log(min(max(n_clusters, few), many) / few, many / few)
+    value = first * (last / first) ** share
+    is_whole = sliding[1].isdigit() and sliding[2].isdigit()
+    return round(value) if is_whole else float(f"{value:.6g}")  # the same on every machine
 
 
 def _has_own_front(method: Method, cls: Any) -> bool:

@@ -326,16 +326,21 @@ def test_only_a_searched_parameter_is_a_multiple_of_the_clusters():
     assert class_arguments(method, setting, 6) == ({"a": 6, "b": 3, "screen": "4K"}, 18)
 
 
-@pytest.mark.parametrize(("n_clusters", "steps"), [(3, 200), (None, 200), (68, 680), (500, 1000)])
-def test_any_parameter_may_be_a_multiple_within_limits(n_clusters, steps):
+@pytest.mark.parametrize(
+    ("n_clusters", "steps", "rate"),
+    [(3, 200, 0.004), (None, 200, 0.004), (40, 400, 0.002), (80, 800, 0.001), (999, 800, 0.001)],
+)
+def test_any_parameter_may_slide_with_the_clusters(n_clusters, steps, rate):
     method = Method(name="m", target="sklearn.cluster:KMeans")
-    arguments, _ = class_arguments(method, {"max_iter": "10K in 200..1000"}, n_clusters)
-    assert arguments == {"max_iter": steps}
+    setting = {"steps": "200..800 for K in 20..80", "rate": "0.004..1e-3 for K in 20..80"}
+    arguments, _ = class_arguments(method, setting, n_clusters)
+    assert arguments == {"steps": steps, "rate": rate} and type(arguments["steps"]) is int
 
 
-def test_limits_in_the_wrong_order_are_refused():
-    with pytest.raises(InputError, match=r"In divide\.max_steps, write the lower limit first"):
-        check_method_params(registry.find(Method, "divide"), "fast", {"max_steps": "K in 9..2"})
+@pytest.mark.parametrize("text", ["1..2 for K in 9..2", "0..2 for K in 2..9", "1..2 for K in 0..9"])
+def test_a_slide_that_has_no_power_law_is_refused(text):
+    with pytest.raises(InputError, match=r"divide\.max_steps needs numbers above 0, and the sm"):
+        check_method_params(registry.find(Method, "divide"), "fast", {"max_steps": text})
 
 
 def test_a_fit_behind_the_front_has_its_own_key_and_none_is_the_plain_fit(bench):
