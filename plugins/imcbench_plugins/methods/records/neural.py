@@ -11,8 +11,20 @@ _MEMORY = needs(5, per_sample=4_000, per_feature=2048 * 16)
 _SMALL_DATA = {"full_budget_from": 4000, "even_batches": True}
 # On these, the better of two or three settings was kept as preset `fast`.
 _FAST_TRIALS = ("cub", "noisy-digits")
+# On this, the values for many clusters were chosen.
+_MANY_CLUSTERS = "100leaves"
 # docs/tuning.md has the evidence.
 HELD_BACK = "It gains from more steps than the cap of 40 CPU seconds on Scene-15 allows."
+
+
+def _sliding(with_few: float, with_many: float) -> str:
+    """One value for few clusters and one for many. docs/methods.md says why and how they differ."""
+    return f"{with_few:g}..{with_many:g} for K in 25..100"
+
+
+def _slowed(rate: float, by: float) -> str:
+    """A learning rate that is so many times lower with many clusters."""
+    return _sliding(rate, rate / by)
 
 
 def _hierarchy_memory(n_samples: int, dims: Sequence[int]) -> float:
@@ -36,7 +48,7 @@ RECORDS = [
                 "latent_size": 64,
                 "predictor_size": 64,
                 "scaling": "feature",
-                "learning_rate": 2e-3,
+                "learning_rate": _slowed(2e-3, by=4),
                 "epochs": 200,
                 "max_steps": 400,
                 "max_pairs": 3,
@@ -46,7 +58,7 @@ RECORDS = [
         gaps="views",
         search={
             "latent_size": ["K", "2K", 64],
-            "learning_rate": [5e-4, 1e-3, 2e-3, 5e-3],
+            "learning_rate": [_slowed(rate, by=4) for rate in (5e-4, 1e-3, 2e-3, 5e-3)],
             "alpha": [1.0, 4.0, 9.0],
             "prediction_weight": [0.1, 1.0],
             "reconstruction_weight": [0.01, 0.1, 1.0],
@@ -54,7 +66,7 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=7,
-        tuned_on=["scene-15", "landuse-21", *_FAST_TRIALS],
+        tuned_on=["scene-15", "landuse-21", *_FAST_TRIALS, _MANY_CLUSTERS],
     ),
     Method(
         name="dcca",
@@ -104,7 +116,7 @@ RECORDS = [
         summary="one free code per sample behind all autoencoders, on mean-filled views",
         citation="Zhang, Liu & Fu, CVPR 2019",
         year=2019,
-        presets={"fast": {"max_steps": 150, "code_steps": 20, "even_batches": True}},
+        presets={"fast": {"max_steps": _sliding(150, 600), "code_steps": 20, "even_batches": True}},
         gaps="none",
         search={
             "latent_size": ["K", "2K", 64],
@@ -114,6 +126,7 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=3,
+        tuned_on=[_MANY_CLUSTERS],
     ),
     Method(
         name="divide",
@@ -128,7 +141,7 @@ RECORDS = [
                 "hidden_size": 256,
                 "latent_size": 64,
                 "batch_size": 256,
-                "max_steps": 200,
+                "max_steps": _sliding(200, 1000),
             },
             "paper": {"reduce_counts": False},
         },
@@ -144,6 +157,7 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=4,
+        tuned_on=[_MANY_CLUSTERS],
     ),
     Method(
         name="proimp",
@@ -157,7 +171,7 @@ RECORDS = [
                 **_SMALL_DATA,
                 "hidden_size": 256,
                 "latent_size": 64,
-                "batch_size": 256,
+                "batch_size": _sliding(256, 1024),
                 "max_steps": 200,
             }
         },
@@ -168,6 +182,7 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=4,
+        tuned_on=[_MANY_CLUSTERS],
     ),
     Method(
         name="dcp",
@@ -184,7 +199,7 @@ RECORDS = [
                 "predictor_size": 64,
                 "batch_size": 128,
                 "scaling": "feature",
-                "learning_rate": 2e-3,
+                "learning_rate": _slowed(2e-3, by=2),
                 "max_steps": 450,
                 "max_pairs": 3,
             }
@@ -193,7 +208,7 @@ RECORDS = [
         gaps="views",
         search={
             "latent_size": ["K", "2K", 64],
-            "learning_rate": [5e-4, 1e-3, 2e-3, 5e-3],
+            "learning_rate": [_slowed(rate, by=2) for rate in (5e-4, 1e-3, 2e-3, 5e-3)],
             "alpha": [2.0, 5.0, 10.0],
             "prediction_weight": [0.1, 1.0],
             "reconstruction_weight": [0.01, 0.1, 1.0],
@@ -201,7 +216,7 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=4,
-        tuned_on=_FAST_TRIALS,
+        tuned_on=[*_FAST_TRIALS, _MANY_CLUSTERS],
     ),
     Method(
         name="sure",
@@ -363,12 +378,12 @@ RECORDS = [
         presets={
             "fast": {
                 **_SMALL_DATA,
-                "hidden_size": 64,
+                "hidden_size": _sliding(64, 128),
                 "latent_size": 32,
                 "batch_size": 128,
-                "pretraining_rate": 2e-3,
-                "learning_rate": 3e-3,
-                "max_steps": 500,
+                "pretraining_rate": _slowed(2e-3, by=5),
+                "learning_rate": _slowed(3e-3, by=5),
+                "max_steps": _sliding(500, 1000),
             }
         },
         min_views=2,
@@ -377,13 +392,13 @@ RECORDS = [
             "temperature": [0.05, 0.1, 0.2],
             "smoothness": [0.03, 0.05, 0.1],
             "agreement_weight": [0.01, 0.1, 0.2, 0.3],
-            "learning_rate": [1e-3, 3e-3],
+            "learning_rate": [_slowed(rate, by=5) for rate in (1e-3, 3e-3)],
             "scaling": ["feature", "standard"],
         },
         memory=_MEMORY,
         accelerated=True,
         cost=4,
-        tuned_on=_FAST_TRIALS,
+        tuned_on=[*_FAST_TRIALS, _MANY_CLUSTERS],
     ),
     Method(
         name="ghicmc",
@@ -490,11 +505,11 @@ RECORDS = [
                 "hidden_size": 128,
                 "latent_size": 32,
                 "flow_size": 32,
-                "learning_rate": 3e-3,
+                "learning_rate": _slowed(3e-3, by=10),
                 "flow_epochs": 20,
                 "joint_epochs": 50,
                 "epochs": 60,
-                "max_steps": 300,
+                "max_steps": _sliding(300, 900),
             },
             "paper": {"reduce_counts": False},
         },
@@ -502,14 +517,15 @@ RECORDS = [
         gaps="views",
         search={
             "latent_size": ["K", "2K", 32],
-            "learning_rate": [1e-3, 3e-3, 0.01],
+            "learning_rate": [_slowed(rate, by=10) for rate in (1e-3, 3e-3, 0.01)],
             "scaling": ["feature", "standard"],
             "sources": ["observed", "all"],
         },
         memory=_MEMORY,
         accelerated=True,
         cost=5,
-        tuned_on=["cub", "handwritten", "citeseer"],  # its authors chose their setting on these
+        # Its authors chose their setting on the first three.
+        tuned_on=["cub", "handwritten", "citeseer", _MANY_CLUSTERS],
     ),
     Method(
         name="rac-dmvc",
@@ -525,7 +541,7 @@ RECORDS = [
                 "latent_size": 64,
                 "batch_size": 256,
                 "keep_centres": True,
-                "max_steps": 160,
+                "max_steps": _sliding(160, 800),
             },
             "paper": {"reduce_counts": False, "scaling": "none"},
         },
@@ -541,6 +557,7 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=5,
+        tuned_on=[_MANY_CLUSTERS],
     ),
     Method(
         name="corregen",
@@ -552,12 +569,12 @@ RECORDS = [
         presets={
             "fast": {
                 **_SMALL_DATA,
-                "hidden_size": 256,
-                "latent_size": 64,
-                "batch_size": 128,
-                "learning_rate": 2e-3,
+                "hidden_size": _sliding(256, 512),
+                "latent_size": _sliding(64, 128),
+                "batch_size": _sliding(128, 256),
+                "learning_rate": _slowed(2e-3, by=2),
                 "masses_every": 5,
-                "max_steps": 250,
+                "max_steps": _sliding(250, 500),
             },
             "paper": {"reduce_counts": False},
         },
@@ -568,10 +585,11 @@ RECORDS = [
             "latent_size": ["2K", 64, 128],
             "temperature": [0.2, 0.5, 1.0],
             "unmatched": [0.05, 0.2],
-            "learning_rate": [1e-3, 2e-3, 5e-3],
+            "learning_rate": [_slowed(rate, by=2) for rate in (1e-3, 2e-3, 5e-3)],
         },
         memory=_MEMORY,
         accelerated=True,
         cost=5,
+        tuned_on=[_MANY_CLUSTERS],
     ),
 ]
