@@ -289,11 +289,11 @@ RECORDS = [
         presets={
             "fast": {
                 **_SMALL_DATA,
-                "hidden_size": 64,
-                "batch_size": 128,
-                "pretraining_rate": 3e-3,
-                "learning_rate": 6e-4,
-                "max_steps": 900,
+                "hidden_size": _sliding(64, 160),
+                "batch_size": _sliding(128, 256),
+                "pretraining_rate": _slowed(3e-3, by=6),
+                "learning_rate": _slowed(6e-4, by=6),
+                "max_steps": _sliding(900, 2700),
             }
         },
         min_views=2,
@@ -307,6 +307,7 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=4,
+        tuned_on=[_MANY_CLUSTERS],
     ),
     Method(
         name="icmvc",
