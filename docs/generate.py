@@ -10,6 +10,7 @@ change anything.
 import re
 from functools import partial
 
+from generator.budgets import paper_budgets, sliding_presets
 from generator.catalogue import certificates, columns, datasets, methods, parameters
 from generator.common import BOARDS, ROOT
 from generator.inflation import INFLATION_FIGURE, draw_inflation, inflation_climb, inflation_overall
@@ -49,7 +50,9 @@ BLOCKS = {
     "leaderboards": leaderboards,
     "methods": methods,
     "near-chance": near_chance,
+    "paper-budgets": paper_budgets,
     "recent-methods": recent_methods,
+    "sliding-presets": sliding_presets,
     "step-budgets": step_budgets,
     "tuned-settings": tuned_settings,
 }

@@ -141,7 +141,8 @@ class Method(Record):
         published: its scores in papers.
         certificate: how it was compared with its authors' code.
         presets: parameters for `fast` and `paper`. An absent preset means the class's defaults.
-            Those of `tuned` come on top of `fast`.
+            Those of `tuned` come on top of `fast`. A value may slide with the number of clusters,
+            as in `"200..800 for K in 25..100"`.
         search: for `imcbench tune`, the values to try for each parameter. `"2K"` is twice the
             number of clusters. An empty space tries only the front. None is never tuned.
         tuning: a folder with the tuned.toml that `imcbench tune` wrote, to ship as preset `tuned`.

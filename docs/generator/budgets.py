@@ -1,0 +1,46 @@
+"""What the smaller budget of preset `fast` costs the deep methods."""
+
+import runpy
+
+from generator.common import ROOT, runs_of, table
+
+SCRIPT = runpy.run_path(str(ROOT / "benchmarks/paper_budgets.py"))
+
+
+def scores():
+    """ACC by method, dataset and seed, in the columns `paper`, `fast` and `fixed`."""
+    runs = runs_of("tuning/paper-budgets")
+    setting = runs["preset"].mask(runs["method"].str.endswith("@fixed"), "fixed")
+    runs = runs.assign(setting=setting).set_index(["base_method", "dataset", "seed", "setting"])
+    return 100 * runs["acc"].unstack()
+
+
+def paper_budgets():
+    def cells(seeds, settings):
+        n_seeds = seeds["paper"].count()
+        means = (seeds.dropna(subset="paper") if n_seeds else seeds)[settings].mean()
+        return [str(n_seeds), *means.map("{:.1f}".format, na_action="ignore").fillna("")]
+
+    acc = scores()
+    rows = [
+        [
+            f"`{name}`",
+            *cells(acc.loc[name, "cub"], ["paper", "fast"]),
+            *cells(acc.loc[name, "100leaves"], ["paper", "fixed", "fast"]),
+        ]
+        for name in ["mean-kmeans", *SCRIPT["RECORDS"]]
+    ]
+    header = ["Method", "`cub`: seeds", "`paper`", "`fast`"]
+    return table([*header, "`100leaves`: seeds", "`paper`", "Fixed", "`fast`"], rows, 1)
+
+
+def sliding_presets():
+    def row(name):
+        few, many = (SCRIPT["sliding_values"](name, n_clusters) for n_clusters in (25, 100))
+        slides = ", ".join(f"`{key}` {few[key]:g} → {many[key]:g}" for key in few)
+        means = (acc.loc[name, dataset].mean() for dataset in ("pie", "buaa"))
+        return [f"`{name}`", slides, *(f"{own['fixed']:.1f} → {own['fast']:.1f}" for own in means)]
+
+    acc = scores()
+    names = [name for name in SCRIPT["RECORDS"] if SCRIPT["sliding_values"](name, 100)]
+    return table(["Method", "From 25 to 100 clusters", "`pie`", "`buaa`"], map(row, names), 2)
