@@ -570,7 +570,7 @@ RECORDS = [
         presets={
             "fast": {
                 **_SMALL_DATA,
-                "hidden_size": _sliding(256, 512),
+                "hidden_size": 512,
                 "latent_size": _sliding(64, 128),
                 "batch_size": _sliding(128, 256),
                 "learning_rate": _slowed(2e-3, by=2),
@@ -591,6 +591,6 @@ RECORDS = [
         memory=_MEMORY,
         accelerated=True,
         cost=5,
-        tuned_on=[_MANY_CLUSTERS],
+        tuned_on=["cub", _MANY_CLUSTERS],
     ),
 ]
