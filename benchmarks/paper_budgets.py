@@ -27,6 +27,9 @@ def sliding_values(method, n_clusters):
     return {name: value for name, value in arguments.items() if value != fast[name]}
 
 
+SLIDING = [name for name in RECORDS if sliding_values(name, 2)]
+
+
 def fit(preset, methods, datasets, seeds):
     """`methods` has each one's parameters."""
     params = methods | {name: TWO_VIEWS[name] for name in datasets}
@@ -36,7 +39,7 @@ def fit(preset, methods, datasets, seeds):
 
 def main(preset, methods):
     fit(preset, {name: {} for name in [*methods, "mean-kmeans"]}, ["cub", "100leaves"], seeds=2)
-    sliding = [name for name in methods if sliding_values(name, 2)]
+    sliding = [name for name in methods if name in SLIDING]
     if preset == "fast" and sliding:
         fixed = {f"{name}@fixed": sliding_values(name, 2) for name in sliding}
         fit(preset, fixed, ["100leaves"], seeds=2)

@@ -42,5 +42,5 @@ def sliding_presets():
         return [f"`{name}`", slides, *(f"{own['fixed']:.1f} → {own['fast']:.1f}" for own in means)]
 
     acc = scores()
-    names = [name for name in SCRIPT["RECORDS"] if SCRIPT["sliding_values"](name, 100)]
-    return table(["Method", "From 25 to 100 clusters", "`pie`", "`buaa`"], map(row, names), 2)
+    rows = map(row, SCRIPT["SLIDING"])
+    return table(["Method", "From 25 to 100 clusters", "`pie`", "`buaa`"], rows, 2)

@@ -9,7 +9,7 @@ from generator.staleness import arguments
 from imcbench.methods.search import class_arguments
 
 RECORDS = SCRIPT["RECORDS"]
-SLIDING = {name for name in RECORDS if SCRIPT["sliding_values"](name, 100)}
+SLIDING = set(SCRIPT["SLIDING"])
 
 
 def test_fast_slides_just_where_paper_leads_by_over_three_points_on_100leaves():
