@@ -14,18 +14,15 @@ from imcbench.files import exists
 from imcbench.methods.finding import (
     check_method_params,
     find_methods,
-    has_tuned_front,
     import_method,
     preset_params,
     skip_reason,
 )
 from imcbench.methods.fitting import BadLabels, gaps_in
 from imcbench.methods.search import class_arguments
+from imcbench.methods.tuned_front import has_front_by_default, why_no_front
 from imcbench.plugin import registry
 from imcbench.plugin.records import Method, Params
-
-# A method that scales its input makes the components weigh the same, those of noise too.
-MIN_SAMPLES_FOR_FRONT = 500
 
 
 def choose_methods(names: str | Sequence[str] | None) -> list[Method]:
@@ -46,21 +43,14 @@ class Fitter:
         self.params = {**preset_params(method, preset or "tuned"), **params}
         check_method_params(method, preset or "tuned", params)
         self.cls = import_method(method.target)
-        self._may_drop_front = not preset and has_tuned_front(method, params)
+        self._may_drop_front = has_front_by_default(method, preset, params)
 
     def adapt(self, data: MultiViewData) -> list[str]:
         """Leave out a tuned PCA step on data unlike that of the tuning, and say so in sentences."""
-        if not self._may_drop_front:
-            return []
-        if data.n_samples < MIN_SAMPLES_FOR_FRONT:
-            harm = f"would lift the noise of under {MIN_SAMPLES_FOR_FRONT} samples"
-        elif self.method.gaps == gaps_in(data.views) == "entries":
-            harm = "would fill gaps with means"
-        else:
+        if not (self._may_drop_front and (reason := why_no_front(self.method, data.views))):
             return []
         self.params["front"] = "none"
-        said = f"{self.method.name} runs without its tuned PCA step, which {harm}."
-        return [said, "--preset tuned keeps that step."]
+        return [reason, "--preset tuned keeps that step."]
 
     def check(self, data: MultiViewData) -> None:
         memory = psutil.virtual_memory().total

@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator, ClusterMixin
 
 from imcbench.data.views import Views, check_views
 from imcbench.errors import Notice
-from imcbench.methods.finding import find_method, has_tuned_front, preset_params
-from imcbench.methods.fitting import gaps_in
+from imcbench.methods.finding import find_method, preset_params
 from imcbench.methods.prepared_method import PreparedMethod
 from imcbench.methods.search import class_arguments
+from imcbench.methods.tuned_front import has_front_by_default, why_no_front
 from imcbench.plugin.targets import check_params, resolve
 
 
@@ -24,11 +24,10 @@ class Estimator(PreparedMethod, ClusterMixin, BaseEstimator):
         self, views: Views, y: None = None, *, meter: AbstractContextManager[Any] | None = None
     ) -> Self:
         """Cluster the samples into `labels_`. `y` is ignored, and `meter` times the method."""
-        if self._may_drop_front and gaps_in(check_views(views)) == "entries":
-            name = self._method.name
-            message = f"{name} runs without its tuned PCA step, which would fill gaps with means."
-            warnings.warn(f'{message} preset="tuned" keeps it.', Notice, stacklevel=2)
-            self.set_params(front="none")
+        if self._may_drop_front:
+            if reason := why_no_front(self._method, check_views(views)):
+                warnings.warn(f'{reason} preset="tuned" keeps it.', Notice, stacklevel=2)
+            super().set_params(front="none" if reason else "pca")
         return super().fit(views, meter=meter)
 
     def set_params(self, **params: Any) -> Self:
@@ -55,12 +54,12 @@ def estimator(method: str, /, *, preset: str | None = None, **params: Any) -> Es
 
     Args:
         method: a name, `module:Class`, `file.py:Class` or `program.toml`.
-        preset: `tuned`, `fast` or `paper`. The default is `tuned`, but without its PCA step if
-            single values are missing and the method takes such gaps itself.
+        preset: `tuned`, `fast` or `paper`. The default is `tuned`, but without its PCA step on
+            under 500 samples, or where that would fill gaps which the method takes itself.
         params: `n_clusters`, `random_state`, and others that add to the preset's or override them.
 
     Example:
-        >>> model = estimator("mean-kmeans", n_clusters=2, random_state=0)
+        >>> model = estimator("mean-kmeans", preset="fast", n_clusters=2, random_state=0)
         >>> first, second, third = model.fit_predict([[[0.0], [0.1], [9.0]]])
         >>> bool(first == second != third)
         True
@@ -69,6 +68,5 @@ def estimator(method: str, /, *, preset: str | None = None, **params: Any) -> Es
     cls = resolve(record.target)
     check_params(record.name, cls, class_arguments(record, params, None, cls)[0])
     model = Estimator(record, cls, {**preset_params(record, preset or "tuned"), **params})
-    if not preset and record.gaps == "entries" and has_tuned_front(record, params):
-        model.__dict__.update(_may_drop_front=True)
+    model.__dict__.update(_may_drop_front=has_front_by_default(record, preset, params))
     return model

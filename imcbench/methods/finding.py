@@ -81,11 +81,6 @@ def preset_params(method: Method, preset: str) -> Params:
     return {**method.presets.get("fast", {}), **method.presets.get("tuned", {})}
 
 
-def has_tuned_front(method: Method, given: Params) -> bool:
-    """Whether preset `tuned` adds the PCA step, and the user has not decided on it."""
-    return "front" not in given and preset_params(method, "tuned").get("front") == "pca"
-
-
 def counts_clusters(cls: Any) -> bool:
     """A method says that it finds the number itself with a default of `n_clusters=None`."""
     parameter = inspect.signature(cls).parameters.get("n_clusters")

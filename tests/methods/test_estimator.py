@@ -15,7 +15,6 @@ import imcbench
 from imcbench import InputError, Method, NotApplicable, estimator, fill, hide, scale
 from imcbench.data.masks import shuffled_rows
 from imcbench.errors import Notice
-from imcbench.plugin import registry
 from imcbench_plugins.methods.bmvc import BMVC
 from planted import planted
 
@@ -86,16 +85,19 @@ def test_the_settings_of_the_last_release_give_its_scores(method, setting, acc, 
     assert runs.acc[0] * 300 == pytest.approx(acc)
 
 
-def test_by_default_a_tuned_front_gives_way_to_a_method_that_takes_single_gaps(register):
-    target = registry.find(Method, "k-pod").target
-    register(Method(name="mine", target=target, presets={"tuned": {"front": "pca"}}))
-    views, model = hide(VIEWS, "entry", 0.3), estimator("mine", **THREE)
-    assert model.fit(VIEWS).get_params()["front"] == "pca"
+@pytest.mark.parametrize(("n_samples", "masking"), [(499, "view"), (500, "entry")])
+def test_by_default_each_fit_takes_a_tuned_front_only_on_data_like_the_tunings(n_samples, masking):
+    unlike = hide(planted(n_samples, (30, 20), separation=2.5)[0], masking, 0.3)
+    like = hide(planted(500, (30, 20), separation=2.5)[0], "view", 0.3)
+    model = clone(estimator("k-pod", **THREE))
     with pytest.warns(Notice, match="without its tuned PCA step"):
-        labels = clone(model).fit_predict(views)
-    assert_array_equal(labels, estimator("k-pod", preset="fast", **THREE).fit_predict(views))
-    for kept in estimator("mine", preset="tuned", **THREE), model.set_params(front="pca"):
-        assert kept.fit(views).get_params()["front"] == "pca"
+        without = model.fit_predict(unlike)
+    assert_array_equal(without, estimator("k-pod", preset="fast", **THREE).fit_predict(unlike))
+    named = estimator("k-pod", preset="tuned", **THREE)
+    assert_array_equal(model.fit_predict(like), named.fit_predict(like))
+    assert model.get_params()["front"] == "pca"
+    for kept in named, model.set_params(front="pca"):
+        assert (kept.fit_predict(unlike) != without).any()
 
 
 @pytest.mark.parametrize(
