@@ -12,6 +12,7 @@ from generator.common import (
 )
 from generator.staleness import has_current_tuning
 from imcbench.benchmark.commands.tuning.rule import final_scores, mean_scores
+from imcbench.benchmark.report.sections import sections_of
 from imcbench.benchmark.results import runs_file
 from imcbench.benchmark.results.display_names import describe_params
 from imcbench.methods.tunings import read_tunings
@@ -20,8 +21,23 @@ from imcbench_plugins.methods.records import ALL_RECORDS
 TUNING = ROOT / "leaderboards/tuning"
 
 
+def winners_runs():
+    """The trials that won, among the tunings of today's code."""
+    runs, tunings = runs_of("tuning/trials"), read_tunings(TUNING)
+    won = {m.name: tunings[m.name].trial for m in ALL_RECORDS if has_current_tuning(m)}
+    return runs[runs["trial"] == runs["base_method"].map(won)]
+
+
+def development_ratings(runs):
+    """Elo by method. As in the arena, none plays on a dataset with more views than it takes."""
+    runs = runs[runs["n_views"] == runs.groupby("dataset")["n_views"].transform("max")]
+    [section] = sections_of(runs.assign(method=runs["base_method"], dataset_params="{}"))
+    return section.rankings[0].methods["rating"]
+
+
 def tuned_settings():
     trials, tunings = runs_file.read(TUNING / "trials"), read_tunings(TUNING)
+    ratings = development_ratings(winners_runs()).map("{:.0f}".format)
 
     def row(method):
         tuning = tunings[method.name]
@@ -34,25 +50,20 @@ def tuned_settings():
             str(len(tuning.datasets)),
             f"{100 * final_scores(own)[tuning.trial]:.1f}",
             f"{100 * (pair[tuning.trial] - pair[1]):+.1f}",
+            ratings.get(method.name, ""),
         ]
 
     header = ["Method", "Winning setting", "Trials", "Datasets", "Mean score", "Over `fast`"]
-    return table(header, [row(method) for method in ALL_RECORDS if method.name in tunings], 2)
+    rows = [row(method) for method in ALL_RECORDS if method.name in tunings]
+    return table([*header, "Elo"], rows, 2)
 
 
 def near_chance_cases():
-    """By method and dataset, the ACC of one cluster, k-means, the winner and the best trial.
-
-    Only tunings of today's code count.
-    """
-    runs, tunings = runs_of("tuning/trials"), read_tunings(TUNING)
-    current = [method.name for method in ALL_RECORDS if has_current_tuning(method)]
-    runs = runs[runs["base_method"].isin(current)]
-    is_winner = runs["trial"] == runs["base_method"].map({n: t.trial for n, t in tunings.items()})
+    """By method and dataset, the ACC of one cluster, k-means, the winner and the best trial."""
     by = ["base_method", "dataset"]
-    cases = runs[is_winner].set_index(by)[["largest_class", "acc"]]
+    cases = winners_runs().set_index(by)[["largest_class", "acc"]]
     cases.insert(1, "k-means", cases["acc"]["mean-kmeans"].reindex(cases.index, level="dataset"))
-    cases["best"] = runs.groupby(by)["acc"].max()
+    cases["best"] = runs_of("tuning/trials").groupby(by)["acc"].max()
     lead = cases.sub(cases["largest_class"], axis=0)
     return cases[(lead["k-means"] > 0.2) & (lead["acc"] < 0.15)]
 

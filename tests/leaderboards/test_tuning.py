@@ -10,7 +10,7 @@ import pytest
 
 from boards import DEFAULTS
 from generator.staleness import has_current_tuning
-from generator.tuning import near_chance_cases
+from generator.tuning import development_ratings, near_chance_cases, winners_runs
 from imcbench import Method
 from imcbench.benchmark.commands.tuning.rule import winning_trial
 from imcbench.benchmark.results import runs_file
@@ -56,6 +56,15 @@ def test_where_all_trials_ran_and_the_winner_is_near_chance_another_is_not():
     cases = near_chance_cases()
     cases = cases[cases.index.isin(DEV.first_round, level="dataset")]
     assert cases.index[cases["best"] - cases["largest_class"] < 0.15].tolist() == []
+
+
+def test_a_method_is_not_rated_where_it_got_only_some_of_the_views():
+    runs = winners_runs().query("base_method in ['pvc', 'pic']")
+    has_two = runs.groupby("dataset")["n_views"].transform("max") == 2
+    assert (~has_two).sum() > has_two.sum() / 2
+    score = ((runs["base_method"] == "pvc") == has_two) * 1.0  # pvc wins only on two views
+    ratings = development_ratings(runs.assign(acc=score, nmi=score, ari=score))
+    assert ratings["pvc"] > ratings["pic"] + 400
 
 
 def test_our_own_method_is_marked_on_every_dataset_of_the_tuning():
