@@ -12,6 +12,8 @@ from imcbench.methods.finding import find_method, preset_params
 from imcbench.methods.prepared_method import PreparedMethod
 from imcbench.methods.search import class_arguments
 from imcbench.methods.tuned_front import has_front_by_default, why_no_front
+from imcbench.plugin import registry
+from imcbench.plugin.records import Method
 from imcbench.plugin.targets import check_params, resolve
 
 
@@ -25,7 +27,9 @@ class Estimator(PreparedMethod, ClusterMixin, BaseEstimator):
     ) -> Self:
         """Cluster the samples into `labels_`. `y` is ignored, and `meter` times the method."""
         if self._may_drop_front:
-            if reason := why_no_front(self._method, check_views(views)):
+            # The registered record has the limits, which the estimator's own copy lacks.
+            record = registry.records(Method).get(self._method.name, self._method)
+            if reason := why_no_front(record, check_views(views)):
                 warnings.warn(f'{reason} preset="tuned" keeps it.', Notice, stacklevel=2)
             super().set_params(front="none" if reason else "pca")
         return super().fit(views, meter=meter)
@@ -54,8 +58,8 @@ def estimator(method: str, /, *, preset: str | None = None, **params: Any) -> Es
 
     Args:
         method: a name, `module:Class`, `file.py:Class` or `program.toml`.
-        preset: `tuned`, `fast` or `paper`. The default is `tuned`, but without its PCA step on
-            under 500 samples, or where that would fill gaps which the method takes itself.
+        preset: `tuned`, `fast` or `paper`. The default is `tuned`, but without its PCA step where
+            that would harm the method: on under 500 samples, or by filling gaps that it takes.
         params: `n_clusters`, `random_state`, and others that add to the preset's or override them.
 
     Example:

@@ -1,7 +1,9 @@
 """When a user's own fit leaves out the PCA step that tuning chose. A benchmark never does."""
 
+import psutil
+
 from imcbench.data.views import Views
-from imcbench.methods.finding import preset_params
+from imcbench.methods.finding import preset_params, skip_reason
 from imcbench.methods.fitting import gaps_in
 from imcbench.plugin.records import Method, Params
 
@@ -16,10 +18,16 @@ def has_front_by_default(method: Method, preset: str | None, given: Params) -> b
 
 
 def why_no_front(method: Method, views: Views) -> str:
-    """A sentence on the harm that the step would do to data unlike the tuning's, or nothing."""
-    if len(views[0]) < MIN_SAMPLES:
+    """A sentence on the harm that the step would do to data unlike the tuning's, or nothing.
+
+    The step stays if the views are too wide for the method without it.
+    """
+    n_samples, dims, gaps = len(views[0]), [view.shape[1] for view in views], gaps_in(views)
+    if skip_reason(method, n_samples, dims, gaps, psutil.virtual_memory().total):
+        return ""
+    if n_samples < MIN_SAMPLES and not method.keeps_front:
         harm = f"would lift the noise of under {MIN_SAMPLES} samples"
-    elif method.gaps == gaps_in(views) == "entries":
+    elif method.gaps == gaps == "entries":
         harm = "would fill gaps with means"
     else:
         return ""

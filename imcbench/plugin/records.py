@@ -146,6 +146,8 @@ class Method(Record):
         search: for `imcbench tune`, the values to try for each parameter. `"2K"` is twice the
             number of clusters. An empty space tries only the front. None is never tuned.
         tuning: a folder with the tuned.toml that `imcbench tune` wrote, to ship as preset `tuned`.
+        keeps_front: its tuned PCA step helps on small cohorts too, so `cluster` and `estimator`
+            keep it there.
         caveats: what a reader of its rank under preset `tuned` should know. Rankings show it.
         min_views, max_views: data with another number of views is skipped.
         gaps: what the method takes: any missing `entries`, whole missing `views` only, or `none`.
@@ -173,6 +175,7 @@ class Method(Record):
     presets: Mapping[str, Params] = field(default_factory=dict)
     search: Mapping[str, Sequence[Any]] | None = None
     tuning: Path | None = None
+    keeps_front: bool = False
     caveats: str = ""
     min_views: int = 1
     max_views: int | None = None

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, clone, is_clusterer
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.validation import check_is_fitted
 
 import imcbench
@@ -116,6 +117,24 @@ def test_cluster_takes_a_tuned_front_only_on_data_like_the_tunings(
     result = imcbench.cluster(views, 3, method="mean-kmeans", preset=preset, subsamples=0)
     assert result.estimator.get_params()["front"] == front
     assert ("without its tuned PCA step" in str(result)) == (front == "none")
+
+
+def test_a_method_that_overfits_wide_views_keeps_its_tuned_front_on_a_small_cohort():
+    views, truth = planted(240, (100, 40), separation=3.5)
+    views = hide(views, "view", 0.2)
+    without = estimator("dcca", front="none", **THREE).fit_predict(views)
+    assert adjusted_rand_score(truth, without) < 0.7
+    assert adjusted_rand_score(truth, estimator("dcca", **THREE).fit_predict(views)) > 0.85
+
+
+def test_a_tuned_front_stays_on_a_small_cohort_that_is_too_wide_without_it():
+    views, truth = planted(60, (1200, 20), separation=40)
+    views = hide(views, "view", 0.2)
+    with pytest.raises(NotApplicable, match="too slow"):
+        estimator("iterative-kmeans", front="none", **THREE).fit(views)
+    clustered = imcbench.cluster(views, 3, method="iterative-kmeans", subsamples=0)
+    for labels in estimator("iterative-kmeans", **THREE).fit_predict(views), clustered.labels:
+        assert len({*zip(labels, truth, strict=True)}) == 3
 
 
 def test_predict_behind_the_front_gives_the_fitted_samples_their_clusters():

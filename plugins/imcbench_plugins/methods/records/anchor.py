@@ -14,6 +14,7 @@ RECORDS = [
         presets={"fast": {"n_init": 10}},
         gaps="views",
         search={"anchors_per_cluster": [1, 2, 3, 5], "ridge": [1e-3, 0.1, 1.0, 10.0]},
+        keeps_front=True,
         memory=needs(4, per_sample=3_000),
         cost=0.4,
         tuned_on=["bdgp"],  # the default won in its authors' stored results there

@@ -72,6 +72,7 @@ RECORDS = [
             "exponent": [2.0, 3.0, 5.0],
             "learn_weights": [False, True],
         },
+        keeps_front=True,
         memory=needs(5, per_sample=3_000, per_pair=4),
         cost=4,
     ),
