@@ -8,6 +8,7 @@ import pytest
 
 from bench import is_running, wait_until
 from imcbench import Method
+from imcbench.benchmark.engine.workers.supervisor import Supervisor
 
 CHILD = """
 child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"],
@@ -44,6 +45,25 @@ def test_a_fault_costs_one_run(bench, fault, jobs):
     assert "last words" in log and frame in log and "\0" not in log
     if fault == "child":
         assert not is_running((bench.folder / "child").read_text())
+
+
+@pytest.mark.parametrize(
+    ("code", "limit", "cause"),
+    [
+        ("while True: pass", {"cpu_limit": 1}, "CPU limit"),
+        ("import time; kept = b'x' * 2**28; time.sleep(600)", {"memory": "100M"}, "memory limit"),
+    ],
+)
+def test_a_child_that_starts_during_the_fit_is_held_to_the_limits(bench, code, limit, cause):
+    body = f"time.sleep(0.3); subprocess.run([sys.executable, '-c', {code!r}])"
+    assert cause in bench.run(bench.method(body=body), seeds=1, timeout=60, **limit).message[0]
+
+
+def test_watching_a_fit_lists_the_machines_processes_about_once_a_second(bench, monkeypatch):
+    listings, family = [], Supervisor._family
+    monkeypatch.setattr(Supervisor, "_family", lambda self: listings.append(1) or family(self))
+    [run] = bench.run(bench.method(body="time.sleep(1.5)"), seeds=1, memory="1G").itertuples()
+    assert 2 < len(listings) < run.seconds + 4
 
 
 def test_a_cpu_limit_ignores_waiting_and_is_tried_again_only_when_it_is_raised(bench):

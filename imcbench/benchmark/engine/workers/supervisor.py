@@ -19,8 +19,8 @@ from imcbench.benchmark.engine.job import OVER_MEMORY, Job, Limits, Result
 from imcbench.benchmark.engine.meter import cpu_seconds_of
 from imcbench.data.views import Views
 
-CORES = os.cpu_count() or 1
 POLL_SECONDS = 0.05
+LISTING_SECONDS = 1  # between looks for new children, each of which reads all processes
 IMPORT_SECONDS = 60  # the least that a method gets for its imports, under any time limit
 GRACE_SECONDS = 2  # for a process that was told to end
 OUTPUT_KEPT = 20_000
@@ -99,6 +99,8 @@ class Supervisor:
 
     def _await_result(self, limits: Limits) -> Result:
         started, baseline, peak, cpu_before = time.monotonic(), None, 0, 0.0
+        is_watched = limits.memory or limits.cpu_limit or sys.platform != "linux"
+        family, listed = list[psutil.Process](), started
         while True:
             if self._connection.poll(POLL_SECONDS):
                 message = self._connection.recv()
@@ -108,17 +110,19 @@ class Supervisor:
                     return _breach(limits, *used) or message
                 started, baseline = time.monotonic(), message
                 self._baselines.append(baseline)
-                cpu_before = cpu_seconds_of(self._family()) if limits.cpu_limit else 0
+                if is_watched:
+                    family, listed = self._family(), started
+                    cpu_before = cpu_seconds_of(family)
                 continue
-            seconds = time.monotonic() - started
+            seconds, cpu = time.monotonic() - started, 0.0
             if baseline is None:
                 seconds = seconds if seconds > IMPORT_SECONDS else 0
-            elif limits.memory or sys.platform != "linux":
-                peak = max(peak, self._resident() - baseline)
-            # Listing processes is slow, so it waits until all cores could have used up the limit.
-            cpu = 0.0
-            if baseline and limits.cpu_limit and seconds * CORES > limits.cpu_limit:
-                cpu = cpu_seconds_of(self._family()) - cpu_before
+            elif is_watched:
+                if time.monotonic() - listed > LISTING_SECONDS:
+                    family, listed = self._family(), time.monotonic()
+                cpu = cpu_seconds_of(family) - cpu_before
+                if limits.memory or sys.platform != "linux":
+                    peak = max(peak, _resident(family) - baseline)
             if breach := _breach(limits, seconds, cpu, peak / 2**20):
                 self._ask_for_traceback()
                 self.stop()
@@ -134,14 +138,6 @@ class Supervisor:
             below = psutil.Process(self._keeper.pid).children(recursive=True)
             return sorted(below, key=lambda process: (process.create_time(), process.pid))
         return []
-
-    def _resident(self) -> int:
-        total = 0
-        for number, process in enumerate(self._family()):
-            with suppress(psutil.Error):
-                # A forked child shares its parent's pages, which must not count twice.
-                total += process.memory_full_info().uss if number else process.memory_info().rss
-        return total
 
     def _strays(self) -> list[str]:
         deadline = time.monotonic() + GRACE_SECONDS
@@ -165,6 +161,15 @@ class Supervisor:
     def _tail(self) -> bytes:
         start = max(0, os.fstat(self._output.fileno()).st_size - OUTPUT_KEPT)
         return os.pread(self._output.fileno(), OUTPUT_KEPT, start)
+
+
+def _resident(family: Sequence[psutil.Process]) -> int:
+    total = 0
+    for number, process in enumerate(family):
+        with suppress(psutil.Error):
+            # A forked child shares its parent's pages, which must not count twice.
+            total += process.memory_full_info().uss if number else process.memory_info().rss
+    return total
 
 
 def _empty(file: IO[bytes]) -> None:
