@@ -251,7 +251,6 @@ RECORDS = [
         accelerated=True,
         cost=4,
         tuned_on=_FAST_TRIALS,
-        caveats=HELD_BACK,
     ),
     Method(
         name="dsimvc",
@@ -279,7 +278,6 @@ RECORDS = [
         accelerated=True,
         cost=4,
         tuned_on=[*_FAST_TRIALS, "bdgp", "ccv"],  # its authors chose settings on the last two
-        caveats=HELD_BACK,
     ),
     Method(
         name="cpspan",
