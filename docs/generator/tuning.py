@@ -19,6 +19,7 @@ from imcbench.methods.tunings import read_tunings
 from imcbench_plugins.methods.records import ALL_RECORDS
 
 TUNING = ROOT / "leaderboards/tuning"
+OUT_OF_DATE = "† Tuned for earlier code or another search space, and left out of the next table."
 
 
 def winners_runs():
@@ -55,7 +56,8 @@ def tuned_settings():
 
     header = ["Method", "Winning setting", "Trials", "Datasets", "Mean score", "Over `fast`"]
     rows = [row(method) for method in ALL_RECORDS if method.name in tunings]
-    return table([*header, "Elo"], rows, 2)
+    is_marked = any(row[0].endswith("†") for row in rows)
+    return table([*header, "Elo"], rows, 2) + f"\n\n{OUT_OF_DATE}" * is_marked
 
 
 def near_chance_cases():
@@ -92,4 +94,6 @@ def step_budgets():
         for name, own in budgets.iterrows()
     ]
     header = ["Method", "ACC at 1×", "At 4×", "At 16×", "Steps under `tuned`", "CPU on Scene-15"]
+    filled = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    header, *rows = zip(*filled, strict=True)
     return table(header, rows, 1)

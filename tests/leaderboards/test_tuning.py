@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from boards import DEFAULTS
-from generator.staleness import has_current_tuning
 from generator.tuning import development_ratings, near_chance_cases, winners_runs
 from imcbench import Method
 from imcbench.benchmark.commands.tuning.rule import winning_trial
@@ -17,15 +16,17 @@ from imcbench.benchmark.results import runs_file
 from imcbench.methods.finding import preset_params
 from imcbench.methods.tunings import Tuning, add_tunings, read_tunings
 from imcbench.plugin import registry
-from imcbench_plugins.methods.records import ALL_RECORDS
-from imcbench_plugins.methods.records.neural import HELD_BACK
+from imcbench_plugins.methods.records import ALL_RECORDS, RECORDS
 from imcbench_plugins.suites.dev import DEV
 
 ROOT = Path(__file__).parents[2]
 TUNING = ROOT / "leaderboards/tuning"
 STEPS = runpy.run_path(str(ROOT / "benchmarks/step_budgets.py"))
-RECORDS = {method.name: method for method in ALL_RECORDS}
 TUNED_RECORDS = [method for method in ALL_RECORDS if method.name in read_tunings(TUNING)]
+
+
+def test_every_method_of_the_arena_is_tuned():
+    assert {method.name for method in RECORDS} <= read_tunings(TUNING).keys()
 
 
 def test_each_committed_setting_wins_a_complete_set_of_trials():
@@ -34,7 +35,7 @@ def test_each_committed_setting_wins_a_complete_set_of_trials():
         own = [run for run in trials if run.base_method == method]
         counts = Counter(run.dataset for run in own).values()
         assert {*counts} == {tuning.trials} or {*counts} == {tuning.trials, 4}, method
-        assert len(counts) == 27 or not has_current_tuning(RECORDS[method]), method
+        assert counts.keys() == {*DEV.datasets}, method
         assert json.loads(winning_trial(own)).items() >= tuning.params.items(), method
 
 
@@ -48,7 +49,7 @@ def test_the_shipped_preset_is_each_winner_with_the_steps_that_the_rule_gives():
 def test_every_deep_method_had_more_steps_and_those_held_back_say_so():
     budgets = STEPS["budgets"](TUNING)
     assert set(budgets[[1, 4]].dropna().index) == set(STEPS["deep_methods"](TUNING))
-    marked = {method.name for method in TUNED_RECORDS if HELD_BACK in method.caveats}
+    marked = {method.name for method in TUNED_RECORDS if "more steps" in method.caveats}
     assert marked == set(budgets.index[budgets["held_back"]])
 
 

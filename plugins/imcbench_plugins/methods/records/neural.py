@@ -13,8 +13,6 @@ _SMALL_DATA = {"full_budget_from": 4000, "even_batches": True}
 _FAST_TRIALS = ("cub", "noisy-digits")
 # On this, the values for many clusters were chosen.
 _MANY_CLUSTERS = "100leaves"
-# docs/tuning.md has the evidence.
-HELD_BACK = "It gains from more steps than the cap of 40 CPU seconds on Scene-15 allows."
 
 
 def _sliding(with_few: float, with_many: float) -> str:
