@@ -1,5 +1,6 @@
 """The grid of runs: every method on every case. All bad input is found here, before any fit."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -140,18 +141,26 @@ def plan(
         for dataset in (grid.datasets if method.only is None else method.only)
         for unit in _units(cases(dataset), by_cell=grid.first_seed_must_fit)
     ]
-    memory = float("inf") if execution.scheduler else psutil.virtual_memory().total
+    memory = _most_estimated_memory(grid, execution)
     index, count = grid.shard
     runs: list[Run] = []
     for config, unit in units[index::count]:
         first = len(runs)
         for case in unit:
-            run = _run(config, case, limits.memory or memory, **asked)
+            run = _run(config, case, memory, **asked)
             run.after = runs[first] if len(runs) > first else None
             if grid.strict_skips and run.skipped and not case.skipped:
                 run.loses = not wrong_view_count(config.method, case.setup.n_views or 0)
             runs.append(run)
     return runs
+
+
+def _most_estimated_memory(grid: Grid, execution: Execution) -> float:
+    """A run is skipped if its record expects it to need more bytes than this."""
+    limit = execution.limits.memory
+    if limit and grid.strict_skips and not execution.debug:
+        return math.inf  # an estimate may be too high, so only the measured memory may lose a game
+    return limit or (math.inf if execution.scheduler else psutil.virtual_memory().total)
 
 
 def _units(cases: list[Case], by_cell: bool) -> list[list[Case]]:

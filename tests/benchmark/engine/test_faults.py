@@ -87,6 +87,16 @@ def test_a_strict_suite_excuses_only_a_skip_for_the_number_of_views(bench, regis
     assert re.findall(r"^\| \d +\| (\S+)", bench.page(), re.M) == ["plain", "greedy"] * strict
 
 
+@pytest.mark.parametrize(
+    ("strict", "statuses"), [(False, ["skipped"] * 2), (True, ["ok", "failed"])]
+)
+def test_a_strict_suite_measures_memory_and_trusts_no_estimate(bench, register, strict, statuses):
+    target = bench.method(body="held = np.ones(2**26 * self.seed); time.sleep(self.seed)")
+    register(Method(name="modest", target=target, memory=lambda *_: 2**60))
+    Path("own.toml").write_text(f'memory = "200M"\nstrict_skips = {str(strict).lower()}')
+    assert bench.run("modest", suite="own.toml", seeds=2).status.tolist() == statuses
+
+
 def test_a_worker_is_kept_between_runs(bench):
     bench.run(bench.method(), seeds=4)
     assert len({pid for *_, pid in bench.fits()}) == 1
