@@ -409,19 +409,19 @@ RECORDS = [
         year=2025,
         presets={
             "fast": {
-                "hidden_size": _sliding(32, 128),
-                "latent_size": _sliding(32, 128),
+                "hidden_size": 128,
+                "latent_size": 128,
                 "batch_size": 256,
-                "learning_rate": _slowed(1e-2, by=10),
+                "learning_rate": 1e-3,
                 "max_steps": 70,
             }
         },
         min_views=2,
         gaps="views",
         search={
-            "latent_size": ["2K", _sliding(32, 128), 64],
+            "latent_size": ["2K", 128, 64],
             "n_neighbours": [5, 10],
-            "learning_rate": [_slowed(rate, by=10) for rate in (3e-3, 0.01, 0.03)],
+            "learning_rate": [3e-4, 1e-3, 3e-3],
         },
         memory=_hierarchy_memory,
         accelerated=True,
