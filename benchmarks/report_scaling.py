@@ -3,8 +3,8 @@
     python benchmarks/report_scaling.py OLD_PYTHON
 
 OLD_PYTHON is the interpreter of an installation of d9e14a8. Each report starts from a folder with
-only a runs.csv: the arena's, or one of 20 methods, four rates and five seeds on 10 or 100 datasets.
-Times are CPU seconds of the whole command. Exits with 1 if a target is missed.
+only a runs.csv: the first arena's, or one of 20 methods, four rates and five seeds on 10 or 100
+datasets. Times are CPU seconds of the whole command. Exits with 1 if a target is missed.
 """
 
 import os
@@ -13,10 +13,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import first_arena
 import numpy as np
 import pandas as pd
 
-ARENA = Path(__file__).parents[1] / "leaderboards/arena/runs.csv"
 SAME = {"masking": "view", "preset": "fast", "status": "ok", "metrics": "acc:max,nmi:max,ari:max"}
 IMPORTS = "import pandas, scipy.stats, matplotlib.pyplot"
 
@@ -57,7 +57,7 @@ if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     new, old = sys.executable, Path(sys.argv[1]).absolute()
-    arena, small, large = ARENA.read_bytes(), invented(10), invented(100)
+    arena, small, large = first_arena.runs_csv(), invented(10), invented(100)
     pages, paper = report(new, arena), report(new, large, "--format=latex")
     results = [
         holds("The arena / d9e14a8", pages, report(old, arena), 0.25),

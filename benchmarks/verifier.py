@@ -3,7 +3,7 @@
     python benchmarks/verifier.py [--repeats 3]
 
 The verifier is the real one, with its default sample, but its fits are simulated. Each method of a
-committed leaderboard lends its cells: a fit's scores are drawn around a cell's real means, with its
+real leaderboard lends its cells: a fit's scores are drawn around a cell's real means, with its
 real covariance over seeds, from Student's t with 5 degrees of freedom for the odd bad fit. A run
 that differs between two machines is drawn anew on each, and moves when its input is disturbed.
 """
@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 from unittest import mock
 
+import first_arena
 import numpy as np
 
 from imcbench.benchmark.commands.replaying import Refit, grouped
@@ -103,8 +104,8 @@ def refusal(real, share_differing, forge, rng):
     return False, machines.n_fits / len(real)
 
 
-def print_rates(name, repeats):
-    rows = (row for row in runs_file.read(LEADERBOARDS / name) if row.status == "ok")
+def print_rates(name, folder, repeats):
+    rows = (row for row in runs_file.read(folder) if row.status == "ok")
     methods, rng = grouped(rows, lambda row: row.method).values(), np.random.default_rng(0)
     table, costs = [], []
     for title, forge in FORGERIES.items():
@@ -154,5 +155,7 @@ if __name__ == "__main__":
     own_clusters = [(n, n) for n, _ in LARGE_ARENA]
     print(f"With as many clusters as samples: {megabytes(own_clusters):.2f} MB\n")
     with mock.patch.object(registry, "records", cache(registry.records)):  # for speed alone
-        print_rates("arena", repeats)
-        print_rates("quick", 2 * repeats)
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "runs.csv").write_bytes(first_arena.runs_csv())
+            print_rates("the first arena", Path(folder), repeats)
+        print_rates("quick", LEADERBOARDS / "quick", 2 * repeats)

@@ -10,11 +10,12 @@ change anything.
 import re
 from functools import partial
 
+from generator.arena import headline, seen_and_unseen
 from generator.budgets import paper_budgets, sliding_presets
 from generator.catalogue import certificates, columns, datasets, methods, parameters
 from generator.common import BOARDS, ROOT
 from generator.inflation import INFLATION_FIGURE, draw_inflation, inflation_climb, inflation_overall
-from generator.leaderboards import headline, leaderboards, write_leaderboard
+from generator.leaderboards import leaderboards, write_leaderboard
 from generator.reference import api, cli
 from generator.reproductions import (
     baseline_differences,
@@ -52,6 +53,7 @@ BLOCKS = {
     "near-chance": near_chance,
     "paper-budgets": paper_budgets,
     "recent-methods": recent_methods,
+    "seen-and-unseen": seen_and_unseen,
     "sliding-presets": sliding_presets,
     "step-budgets": step_budgets,
     "tuned-settings": tuned_settings,

@@ -13,6 +13,7 @@ RECORDS = [
             "Both views are this project's own, so no published score compares. A hidden row "
             "still shows in its neighbours' second view."
         ),
+        flawed=True,
         domain="social media",
     ),
     pinned(
@@ -68,6 +69,7 @@ RECORDS = [
             "The host reduced each view to eight codes, and may have chosen how with the classes "
             "in view. Those were assigned from the same measurements."
         ),
+        flawed=True,
         domain="biology",
     ),
     pinned(
@@ -115,9 +117,11 @@ RECORDS = [
         "Xiao, Song, Xu, Ren & Sun 2020 (TIMME)",
         f"{UNSTATED}, and asks to be cited",
         caveats=(
-            "The views of links have a column per account. A gap is an account without activity "
-            "of that kind, and no failed measurement."
+            "The views of links have a column per account, so a hidden row still shows in the "
+            "other rows. A gap is an account without activity of that kind, and no failed "
+            "measurement."
         ),
+        flawed=True,
         domain="social media",
     ),
     pinned(
@@ -127,9 +131,10 @@ RECORDS = [
         "Greene & Cunningham 2013; files by Yajima & Inokuchi 2020",
         "for non-commercial research",
         caveats=(
-            "The two views of links are each other's transpose, and the host reduced the text. "
-            "The smallest class has five accounts."
+            "The two views of links are each other's transpose, so a hidden row still shows in the "
+            "other. The host reduced the text. The smallest class has five accounts."
         ),
+        flawed=True,
         domain="social media",
     ),
     pinned(
