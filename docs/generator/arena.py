@@ -67,8 +67,8 @@ def remarks(overall):
 def seen_and_unseen():
     overall, development = rankings()[0], development_ratings(winners_runs())
     [small] = [ranking for ranking in rankings() if ranking.scope == SMALL]
-    is_unscored = overall.runs.assign(unscored=overall.runs["status"] != "ok")
-    cells = is_unscored.groupby(["method", *CASE])["unscored"].any().groupby("method")
+    runs = overall.runs.assign(unscored=overall.runs["status"] != "ok")
+    cells = runs.groupby(["method", *CASE])["unscored"].any().groupby("method")
 
     def row(method, rating):
         # A submission has no rating on the development data.

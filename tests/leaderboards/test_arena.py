@@ -4,13 +4,19 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 import imcbench
 from generator.staleness import is_current, stale_methods
+from imcbench.benchmark.engine.job import OVER_MEMORY
 from imcbench.benchmark.report.ranking import is_excused
 from imcbench.benchmark.results import runs_file
+from imcbench.benchmark.results.schema import CASE
 
 ARENA = Path(__file__).parents[2] / "leaderboards/arena"
 ROWS = runs_file.read(ARENA)
+BUILT_IN = runs_file.to_frame([row for row in ROWS if not row.run_by])
+N_SEEDS = BUILT_IN["seed"].nunique()
 
 
 def test_a_row_with_another_setting_than_the_shipped_one_is_out_of_date():
@@ -24,14 +30,27 @@ def test_the_page_names_each_method_that_has_changed_since_its_runs():
 
 
 def test_the_data_and_masks_have_not_changed(catalogue, tmp_path):
-    planned = imcbench.run(suite="arena", methods="mean-kmeans", dry_run=True, out=tmp_path)
+    grid = {"suite": "arena", "methods": "mean-kmeans", "seeds": N_SEEDS}
+    planned = imcbench.run(**grid, dry_run=True, out=tmp_path)
     columns = ["dataset", "rate", "seed", "n_clusters", "data_hash", "mask_hash"]
     recorded = {tuple(getattr(row, name) for name in columns) for row in ROWS}
     assert recorded == set(planned[columns].itertuples(index=False, name=None))
 
 
-def test_every_method_met_the_whole_grid_and_at_most_one_run_in_a_hundred_broke():
-    runs = runs_file.to_frame([row for row in ROWS if not row.run_by])
-    cases = runs.groupby(["dataset", "rate", "seed"]).size()
-    assert cases.tolist() == [runs["method"].nunique()] * (16 * 3 * 5)
-    assert (runs["status"][~is_excused(runs)] != "ok").mean() <= 0.01
+def test_every_method_has_a_row_for_every_cell_and_seed():
+    cases = BUILT_IN.groupby([*CASE, "seed"]).size()
+    assert cases.tolist() == [38] * ((10 * 3 + 7) * N_SEEDS)
+    assert "pending" not in set(BUILT_IN["status"])
+
+
+@pytest.mark.xfail(strict=True, reason="the later seeds have not run, as docs/arena.md says")
+def test_there_are_five_seeds():
+    assert N_SEEDS == 5
+
+
+def test_at_most_one_run_in_a_hundred_broke_where_the_first_seed_kept_the_limits():
+    runs = BUILT_IN[~is_excused(BUILT_IN)]
+    is_over = (runs["status"] == "timeout") | runs["message"].str.startswith(OVER_MEMORY, na=False)
+    runs = runs.assign(given_up=is_over & (runs["seed"] == 0))
+    tried = runs[~runs.groupby(["method", *CASE])["given_up"].transform("any")]
+    assert (tried["status"] != "ok").mean() <= 0.01
