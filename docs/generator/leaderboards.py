@@ -35,7 +35,8 @@ def write_leaderboard(board):
 
 def files_of(name, rows):
     """What is committed of a leaderboard, by path: its page, and its pictures, not yet drawn."""
-    blocks = Report(runs_file.to_frame(rows), is_partial(rows)).brief()
+    runs = runs_file.to_frame(rows).assign(log="")  # logs are not committed
+    blocks = Report(runs, is_partial(rows)).brief()
     opening = (
         f"{GENERATED} `imcbench report leaderboards/{name} --out {name}` writes the rest: "
         f"details.md, with {IN_DETAILS}, and leaderboard.html, which sorts and filters the scores."
