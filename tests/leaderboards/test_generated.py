@@ -30,7 +30,8 @@ def test_of_what_is_derived_only_the_page_and_its_figures_are_committed(board):
     listed = subprocess.check_output(command, cwd=board, text=True).splitlines()
     derived = {name for name in listed if name.startswith("figures/") or "/" not in name}
     links = re.findall(r"(?<!\\)\]\((.*?)\)", (board / "leaderboard.md").read_text("utf-8"))
-    assert derived == {"leaderboard.md", *links}
+    assert derived == {"leaderboard.md", *(link for link in links if not link.startswith("../"))}
+    assert all((board / link).exists() for link in links)
 
 
 def test_the_figure_of_inflation_is_what_its_runs_generate(tmp_path):

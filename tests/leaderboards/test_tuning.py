@@ -33,8 +33,8 @@ def test_each_committed_setting_wins_a_complete_set_of_trials():
     trials, tunings = runs_file.read(TUNING / "trials"), read_tunings(TUNING)
     for method, tuning in tunings.items():
         own = [run for run in trials if run.base_method == method]
-        counts = Counter(run.dataset for run in own).values()
-        assert {*counts} == {tuning.trials} or {*counts} == {tuning.trials, 4}, method
+        counts = Counter(run.dataset for run in own)
+        assert {*counts.values()} in ({tuning.trials}, {tuning.trials, 4}), method
         assert counts.keys() == {*DEV.datasets}, method
         assert json.loads(winning_trial(own)).items() >= tuning.params.items(), method
 
