@@ -63,7 +63,7 @@ def recent_methods():
 
 def fusion_results():
     ours, rows = ["fusion-penalty", "fusion-all-pairs"], []
-    for (dataset, rate), acc in (100 * means_of("entries")["acc"].unstack("method")).iterrows():
+    for (dataset, rate), acc in (100 * means_of("entries", "tuned")["acc"].unstack("method")).iterrows():
         if rate in (0.5, 0.7, 0.9):
             rivals = acc.drop(ours).round(1)
             best = rivals.index[rivals == rivals.max()]
