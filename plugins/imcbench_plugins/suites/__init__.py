@@ -21,7 +21,7 @@ QUICK = Suite(
 
 STANDARD = Suite(
     name="standard",
-    summary="ten real datasets at rates 0 to 0.7: the table for a paper",
+    summary="eleven real datasets at rates 0 to 0.7: the table for a paper",
     datasets=[
         "scene-15",
         "landuse-21",
@@ -33,6 +33,7 @@ STANDARD = Suite(
         "caltech101-20-3v",
         "ngs",
         "prokaryotic",
+        "mnist-usps",
     ],
     rates=[0, 0.3, 0.5, 0.7],
     precision="float32",
@@ -62,7 +63,7 @@ ROBUST = Suite(
 
 UNKNOWN_K = Suite(
     name="unknown-k",
-    summary="thirteen datasets at rate 0.5, with the number of clusters withheld",
+    summary="fourteen datasets at rate 0.5, with the number of clusters withheld",
     datasets=[*(STANDARD.datasets or ()), "breast-cancer", "wine", "3sources"],
     rates=[0.5],
     metrics=["ami", "ari"],

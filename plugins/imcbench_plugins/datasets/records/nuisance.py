@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from imcbench import Dataset
 
-# Each kind serves one dataset of many samples or classes, and one of few.
+# Each kind serves a dataset of many samples or classes, and one of few.
 KIND_OF = {
     "scene-15": "category",
     "landuse-21": "clinical",
     "handwritten": "feature",
     "100leaves": "events",
     "caltech101-20-3v": "noise",
+    "mnist-usps": "category",
     "bbcsport": "category",
     "ngs": "clinical",
     "prokaryotic": "feature",
