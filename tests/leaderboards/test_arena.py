@@ -4,8 +4,6 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import pytest
-
 import imcbench
 from generator.staleness import is_current, stale_methods
 from imcbench.benchmark.engine.job import OVER_MEMORY
@@ -16,7 +14,6 @@ from imcbench.benchmark.results.schema import CASE
 ARENA = Path(__file__).parents[2] / "leaderboards/arena"
 ROWS = runs_file.read(ARENA)
 BUILT_IN = runs_file.to_frame([row for row in ROWS if not row.run_by])
-N_SEEDS = BUILT_IN["seed"].nunique()
 
 
 def test_a_row_with_another_setting_than_the_shipped_one_is_out_of_date():
@@ -30,7 +27,7 @@ def test_the_page_names_each_method_that_has_changed_since_its_runs():
 
 
 def test_the_data_and_masks_have_not_changed(catalogue, tmp_path):
-    grid = {"suite": "arena", "methods": "mean-kmeans", "seeds": N_SEEDS}
+    grid = {"suite": "arena", "methods": "mean-kmeans"}
     planned = imcbench.run(**grid, dry_run=True, out=tmp_path)
     columns = ["dataset", "rate", "seed", "n_clusters", "data_hash", "mask_hash"]
     recorded = {tuple(getattr(row, name) for name in columns) for row in ROWS}
@@ -39,13 +36,8 @@ def test_the_data_and_masks_have_not_changed(catalogue, tmp_path):
 
 def test_every_method_has_a_row_for_every_cell_and_seed():
     cases = BUILT_IN.groupby([*CASE, "seed"]).size()
-    assert cases.tolist() == [38] * ((10 * 3 + 7) * N_SEEDS)
+    assert cases.tolist() == [38] * ((10 * 3 + 7) * 5)
     assert "pending" not in set(BUILT_IN["status"])
-
-
-@pytest.mark.xfail(strict=True, reason="the later seeds have not run, as docs/arena.md says")
-def test_there_are_five_seeds():
-    assert N_SEEDS == 5
 
 
 def test_at_most_one_run_in_a_hundred_broke_where_the_first_seed_kept_the_limits():
