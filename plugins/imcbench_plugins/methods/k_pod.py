@@ -22,7 +22,8 @@ class KPOD(Clusterer):
     Departure from the paper: gaps are filled from the centroid that best fits the sample's observed
     entries, where the paper keeps the one that k-means last gave it. Filled values vote for the
     centroid that they came from, so with large gaps the paper's rounds hardly move a sample.
-    The objective is the same, and this step can only lower it. Preset `paper` turns it off.
+    The objective is the same, and this step can only lower it. It never empties a cluster.
+    Preset `paper` turns it off.
 
     The authors' R package takes Hartigan and Wong's k-means, not Lloyd's, and stops at the first
     round that changes no label.
@@ -52,7 +53,8 @@ class KPOD(Clusterer):
         while True:
             labels = model.labels_
             if self.reassign:
-                labels = nearest_on_observed(observed, seen, model.cluster_centers_)
+                nearest = nearest_on_observed(observed, seen, model.cluster_centers_)
+                labels = without_emptying(labels, nearest)
             fitted = model.cluster_centers_[labels]
             np.copyto(table, fitted, where=gaps)
             objective.append(float(np.sum((table - fitted) ** 2)))
@@ -69,3 +71,10 @@ class KPOD(Clusterer):
 def nearest_on_observed(values: Array, seen: Array, centroids: Array) -> Array:
     """Each sample's nearest centroid, over the entries where `seen` is 1. Other values are 0."""
     return (seen @ np.square(centroids).T - 2 * (values @ centroids.T)).argmin(axis=1)
+
+
+def without_emptying(old: Array, new: Array) -> Array:
+    """The new labels, but a cluster that they would leave empty keeps its old samples."""
+    while (is_lost := ~np.isin(old, new)).any():
+        new = np.where(is_lost, old, new)
+    return new

@@ -76,6 +76,14 @@ def test_k_pod_leaves_its_start_for_the_centroids_that_fit_the_observed_entries(
     assert adjusted_rand_score(start, model.labels_) < 0.9
 
 
+@pytest.mark.parametrize("seed", [0, 2, 4])
+def test_k_pod_keeps_a_cluster_whose_samples_all_fit_other_centroids_better(seed):
+    views = hide(list(np.random.default_rng(seed).normal(size=(2, 60, 3))), "entry", 0.6, seed=0)
+    model = KPOD(n_clusters=25, random_state=0).fit(views)
+    assert len(set(model.labels_)) == 25
+    assert len(model.objective_) > 1 and (np.diff(model.objective_) <= 1e-9).all()
+
+
 def test_k_pod_stops_when_clusters_outnumber_distinct_samples():
     view = np.repeat([[0.0, 1], [4, 2]], 5, axis=0)
     assert adjusted_rand_score([0] * 5 + [1] * 5, KPOD(n_clusters=3).fit_predict([view])) == 1

@@ -46,6 +46,7 @@ RECORDS = [
         citation="Chi, Chi & Baraniuk, k-POD, The American Statistician 2016",
         year=2016,
         presets={"paper": {"reassign": False}},
+        caveats="It was changed after the arena's freeze, so that it leaves no cluster empty.",
         search={},
         memory=needs(7),
         cost=1,
