@@ -23,7 +23,7 @@ def finished_runs_of(board, preset):
     return finished.groupby(["method", "dataset", "rate"])
 
 
-def means_of(board, preset="fast", columns=METRICS):
+def means_of(board, preset="tuned", columns=METRICS):
     """The means over the seeds of a board's finished runs, by method, dataset and rate."""
     return finished_runs_of(board, preset)[columns].mean()
 

@@ -21,16 +21,16 @@ def beside_published():
 
 def completer_reproduction():
     standard = means_of("standard").loc["completer"]
-    fast = {cell: percentages(scores) for cell, scores in standard.iterrows()}
+    tuned = {cell: percentages(scores) for cell, scores in standard.iterrows()}
     seeds = finished_runs_of("paper", "paper").size().loc["completer"]
     rows = []
     for method, dataset, rate, ours, theirs in beside_published():
         if method == "completer":
             at_full_size = [percentages(theirs), percentages(ours), str(seeds[dataset, rate])]
             rows.append(
-                [f"`{dataset}`", f"{rate:g}", *at_full_size, fast.get((dataset, rate), "–")]
+                [f"`{dataset}`", f"{rate:g}", *at_full_size, tuned.get((dataset, rate), "–")]
             )
-    header = ["Dataset", "Rate", "Published", "Ours, `paper`", "Its seeds", "Ours, `fast`"]
+    header = ["Dataset", "Rate", "Published", "Ours, `paper`", "Its seeds", "Ours, `tuned`"]
     return table(header, rows, 1)
 
 
@@ -63,7 +63,7 @@ def recent_methods():
 
 def fusion_results():
     ours, rows = ["fusion-penalty", "fusion-all-pairs"], []
-    for (dataset, rate), acc in (100 * means_of("entries", "tuned")["acc"].unstack("method")).iterrows():
+    for (dataset, rate), acc in (100 * means_of("entries")["acc"].unstack("method")).iterrows():
         if rate in (0.5, 0.7, 0.9):
             rivals = acc.drop(ours).round(1)
             best = rivals.index[rivals == rivals.max()]

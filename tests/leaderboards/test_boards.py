@@ -1,9 +1,40 @@
 """What the committed leaderboards promise about their runs."""
 
-from generator.common import runs_of
+import pytest
+
+from generator.common import BOARDS, runs_of
+from imcbench.benchmark.results.schema import CASE
+
+TUNED = [board.name for board in BOARDS if board.name != "paper"]
+LACKS_SEEDS = pytest.mark.xfail(strict=True, reason="leaderboards/README.md says how to add one")
+
+
+def built_in_runs_of(board):
+    runs = runs_of(board)
+    return runs[runs["run_by"].fillna("") == ""]
+
+
+@pytest.mark.parametrize("board", TUNED)
+def test_a_leaderboard_has_only_preset_tuned(board):
+    assert set(built_in_runs_of(board)["preset"]) == {"tuned"}
+
+
+@pytest.mark.parametrize("board", TUNED)
+def test_every_method_has_the_same_cells_and_seeds(board):
+    runs = built_in_runs_of(board)
+    assert set(runs.groupby([*CASE, "seed"]).size()) == {runs["method"].nunique()}
+    assert "pending" not in set(runs["status"])
+
+
+@pytest.mark.parametrize(
+    "board",
+    ["quick", "entries", *(pytest.param(b, marks=LACKS_SEEDS) for b in ["standard", "rates"])],
+)
+def test_there_are_five_seeds(board):
+    assert set(built_in_runs_of(board)["seed"]) == set(range(5))
 
 
 def test_in_entries_each_method_met_the_gaps_itself():
-    runs = runs_of("entries")
-    assert set(runs["preset"]) == {"tuned"} and set(runs["status"]) == {"ok"}
+    runs = built_in_runs_of("entries")
+    assert set(runs["status"]) == {"ok"}
     assert not runs["params"].str.contains("pca").any() and not runs["filled"].any()
