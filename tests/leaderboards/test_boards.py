@@ -7,6 +7,7 @@ from imcbench.benchmark.results.schema import CASE
 
 TUNED = [board.name for board in BOARDS if board.name != "paper"]
 LACKS_SEEDS = pytest.mark.xfail(strict=True, reason="leaderboards/README.md says how to add one")
+UNFINISHED = [pytest.param(board, marks=LACKS_SEEDS) for board in ("standard", "rates", "robust")]
 
 
 def built_in_runs_of(board):
@@ -26,10 +27,7 @@ def test_every_method_has_the_same_cells_and_seeds(board):
     assert "pending" not in set(runs["status"])
 
 
-@pytest.mark.parametrize(
-    "board",
-    ["quick", "entries", *(pytest.param(b, marks=LACKS_SEEDS) for b in ["standard", "rates"])],
-)
+@pytest.mark.parametrize("board", ["quick", "entries", *UNFINISHED])
 def test_there_are_five_seeds(board):
     assert set(built_in_runs_of(board)["seed"]) == set(range(5))
 

@@ -59,6 +59,7 @@ ROBUST = Suite(
     rates=[0, 0.5],
     precision="float32",
     timeout=180,
+    runs=PUBLISHED / "robust",
 )
 
 UNKNOWN_K = Suite(
