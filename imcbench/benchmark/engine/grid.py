@@ -127,10 +127,11 @@ def plan(
         choose_hardware(limits.device)
     methods = sorted(grid.methods, key=lambda method: (method.record.cost, method.name))
     configs = [_configs(method, names, execution, precisions) for method in methods]
-    loaded: dict[tuple[str, str], list[Case]] = {}
+    loaded: dict[tuple[object, ...], list[Case]] = {}
 
     def cases(dataset: DatasetSetting) -> list[Case]:
-        if (key := (dataset.record.name, canonical(dataset.params))) not in loaded:
+        data = dataset.record.name, canonical(dataset.params)
+        if (key := (*data, repr(dataset.masks), dataset.n_clusters)) not in loaded:
             loaded[key] = [alter(case, cache) for case in cases_of(dataset, cache)]
         return loaded[key]
 

@@ -38,6 +38,14 @@ def test_an_honest_leaderboard_is_identical_and_left_as_it_was(board, capsys):
     assert {path: path.read_bytes() for path in board.out.rglob("*.*")} == before
 
 
+@pytest.mark.parametrize("n_runs", [8, 7])
+def test_each_cell_of_a_dataset_is_fitted_again_under_its_own_masks(bench, capsys, n_runs):
+    bench.run("mean-kmeans", datasets="wine", masking="view,noisy", rates="0.2,0.6")
+    runs_file.write(bench.out, runs_file.read(bench.out)[:n_runs])
+    assert verify(bench, "--tolerance=0", "--jobs=1") == 0
+    assert f"{n_runs} identical, 0 within the tolerance, 0 different." in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("gain", "flags", "status"), [(0.01, [], 0), (0.01, ["--tolerance=0.5"], 1), (-0.5, [], 1)]
 )
