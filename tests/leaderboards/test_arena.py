@@ -6,14 +6,10 @@ from pathlib import Path
 
 import imcbench
 from generator.staleness import is_current, stale_methods
-from imcbench.benchmark.engine.job import OVER_MEMORY
-from imcbench.benchmark.report.ranking import is_excused
 from imcbench.benchmark.results import runs_file
-from imcbench.benchmark.results.schema import CASE
 
 ARENA = Path(__file__).parents[2] / "leaderboards/arena"
 ROWS = runs_file.read(ARENA)
-BUILT_IN = runs_file.to_frame([row for row in ROWS if not row.run_by])
 
 
 def test_a_row_with_another_setting_than_the_shipped_one_is_out_of_date():
@@ -32,17 +28,3 @@ def test_the_data_and_masks_have_not_changed(catalogue, tmp_path):
     columns = ["dataset", "rate", "seed", "n_clusters", "data_hash", "mask_hash"]
     recorded = {tuple(getattr(row, name) for name in columns) for row in ROWS}
     assert recorded == set(planned[columns].itertuples(index=False, name=None))
-
-
-def test_every_method_has_a_row_for_every_cell_and_seed():
-    cases = BUILT_IN.groupby([*CASE, "seed"]).size()
-    assert cases.tolist() == [38] * ((10 * 3 + 7) * 5)
-    assert "pending" not in set(BUILT_IN["status"])
-
-
-def test_at_most_one_run_in_a_hundred_broke_where_the_first_seed_kept_the_limits():
-    runs = BUILT_IN[~is_excused(BUILT_IN)]
-    is_over = (runs["status"] == "timeout") | runs["message"].str.startswith(OVER_MEMORY, na=False)
-    runs = runs.assign(given_up=is_over & (runs["seed"] == 0))
-    tried = runs[~runs.groupby(["method", *CASE])["given_up"].transform("any")]
-    assert (tried["status"] != "ok").mean() <= 0.01

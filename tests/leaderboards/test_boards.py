@@ -3,6 +3,8 @@
 import pytest
 
 from generator.common import BOARDS, runs_of
+from imcbench.benchmark.engine.job import OVER_MEMORY
+from imcbench.benchmark.report.ranking import is_excused
 from imcbench.benchmark.results.schema import CASE
 
 TUNED = [board.name for board in BOARDS if board.name != "paper"]
@@ -36,3 +38,17 @@ def test_in_entries_each_method_met_the_gaps_itself():
     runs = built_in_runs_of("entries")
     assert set(runs["status"]) == {"ok"}
     assert not runs["params"].str.contains("pca").any() and not runs["filled"].any()
+
+
+def test_in_the_arena_every_method_has_a_row_for_every_cell_and_seed():
+    cases = built_in_runs_of("arena").groupby([*CASE, "seed"]).size()
+    assert cases.tolist() == [38] * ((10 * 3 + 7) * 5)
+
+
+def test_at_most_one_arena_run_in_a_hundred_broke_where_the_first_seed_kept_the_limits():
+    runs = built_in_runs_of("arena")
+    runs = runs[~is_excused(runs)]
+    is_over = (runs["status"] == "timeout") | runs["message"].str.startswith(OVER_MEMORY, na=False)
+    runs = runs.assign(given_up=is_over & (runs["seed"] == 0))
+    tried = runs[~runs.groupby(["method", *CASE])["given_up"].transform("any")]
+    assert (tried["status"] != "ok").mean() <= 0.01

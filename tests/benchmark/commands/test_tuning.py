@@ -368,7 +368,7 @@ def test_a_draw_of_the_samples_keeps_their_rows_and_labels_together():
 
 def test_suite_dev_has_up_to_four_views_all_classes_and_each_rate_equally_often(catalogue):
     dev, standard = (registry.find(Suite, name) for name in ("dev", "standard"))
-    assert {*standard.datasets} < {*dev.datasets} and len(dev.datasets) == 27
+    assert {*standard.datasets, "mnist-usps"} < {*dev.datasets} and len(dev.datasets) == 27
     for names, times in (dev.first_round, 3), (dev.datasets, 9):
         assert sorted(dev.dataset_rates[n] for n in names) == sorted([[0], [0.5], [0.8]] * times)
     for name in "handwritten", "buaa", "cub":
