@@ -15,6 +15,7 @@ settings.load_profile("quick")
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 threadpool_limits(1)
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")  # only methods/test_gpu.py is meant for a GPU
 
 
 @pytest.fixture(scope="session")

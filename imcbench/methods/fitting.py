@@ -44,4 +44,5 @@ def needs_filling(method: Method, gaps: str) -> bool:
 
 def picklable(method: Method) -> Method:
     """What a fit needs of a record, without its functions."""
-    return Method(name=method.name, target=method.target, gaps=method.gaps, scaled=method.scaled)
+    needed = "name", "target", "gaps", "scaled", "accelerated"
+    return Method(**{field: getattr(method, field) for field in needed})

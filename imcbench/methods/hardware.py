@@ -1,7 +1,10 @@
 """The one choice of device and precision, for the harness and for every neural method."""
 
 import re
+import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from imcbench.errors import InputError, unknown
 
@@ -37,6 +40,40 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> tuple[str,
         native = device == "cpu" and (features.get("avx512_bf16") or features.get("amx_bf16"))
         precision = "bfloat16" if native else "float32"
     return device, precision
+
+
+@contextmanager
+def gpu_prepared(device: str) -> Iterator[None]:
+    """Around a fit that torch will run on a GPU. For any other fit, this does nothing.
+
+    CUDA starts first, so that the fit is not timed and measured with that start. In the block,
+    torch avoids kernels that add in a random order, so that a seed gives one result.
+    """
+    torch = sys.modules.get("torch")
+    if torch and device.startswith(("auto", "cuda")):
+        device = choose_hardware(device)[0]
+    if not (torch and device.startswith("cuda")):
+        yield
+        return
+    _start_cuda(device)
+    mode, extras = torch.get_deterministic_debug_mode(), torch.utils.deterministic
+    fills = extras.fill_uninitialized_memory
+    torch.set_deterministic_debug_mode(mode or "warn")
+    extras.fill_uninitialized_memory = False  # it costs a launch for each new tensor
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
+        extras.fill_uninitialized_memory = fills
+
+
+def _start_cuda(device: str) -> None:
+    """The first product and the first gradient load CUDA's libraries."""
+    import torch
+
+    with torch.enable_grad():
+        ones = torch.ones(8, 8, device=device, requires_grad=True)
+        torch.autograd.grad(torch.nn.functional.linear(ones, ones, ones[0]).sum(), ones)
 
 
 def _gpu_is_supported() -> bool:

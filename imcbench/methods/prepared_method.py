@@ -12,6 +12,7 @@ import numpy as np
 from imcbench.data.views import Array, Views, check_views
 from imcbench.errors import InputError, NotApplicable
 from imcbench.methods.fitting import check_labels, gaps_in, needs_filling
+from imcbench.methods.hardware import gpu_prepared
 from imcbench.methods.preparation import Preparation
 from imcbench.methods.search import class_arguments
 from imcbench.plugin.records import Method, Params
@@ -56,9 +57,10 @@ class PreparedMethod:
     ) -> Self:
         """Cluster the samples into `labels_`. `y` is ignored, and `meter` times the method."""
         preparation = Preparation(self._method, self._components)
+        device = self._setting.get("device", "auto") if self._method.accelerated else "cpu"
         with preparation.prepared(views) as prepared:
             n_samples = np.shape(prepared[0])[0]
-            with meter or nullcontext():
+            with gpu_prepared(str(device)), meter or nullcontext():
                 labels = self.unwrapped.fit_predict(prepared)
         self.__dict__.update(_preparation=preparation, labels_=check_labels(labels, n_samples))
         return self

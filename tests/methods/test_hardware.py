@@ -1,8 +1,11 @@
+import json
+
 import pytest
 import torch
 
 from imcbench import InputError, choose_hardware
 from imcbench.benchmark.engine import backends
+from imcbench.methods import hardware
 
 
 @pytest.mark.parametrize(
@@ -66,6 +69,31 @@ def test_results_of_one_kind_of_device_do_not_answer_for_another(bench, monkeypa
     )
     assert cpu["completer"] != gpu["completer"] == second_gpu["completer"]
     assert cpu["pic"] == gpu["pic"]
+
+
+SEES_THE_MODE = """
+import torch
+
+class Mode:
+    def __init__(self, n_clusters, random_state, device="auto", precision="auto"):
+        pass
+
+    def fit_predict(self, views):
+        self.diagnostics_ = {"repeatable": torch.are_deterministic_algorithms_enabled()}
+        return [0] * len(views[0])
+"""
+
+
+@pytest.mark.parametrize(("device", "on_gpu"), [("cuda", True), ("cpu", False)])
+def test_only_a_fit_on_a_gpu_gets_repeatable_kernels(bench, monkeypatch, device, on_gpu):
+    started = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(hardware, "_start_cuda", started.append)
+    (bench.folder / "mode.py").write_text(SEES_THE_MODE)
+    runs = bench.run("mode.py:Mode", seeds=1, device=device, debug=True)
+    assert json.loads(runs.diagnostics[0]) == {"repeatable": on_gpu}
+    assert started == ["cuda"] * on_gpu
+    assert not torch.are_deterministic_algorithms_enabled()
 
 
 ON_A_GPU = """

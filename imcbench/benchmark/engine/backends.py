@@ -21,7 +21,7 @@ from imcbench.benchmark.engine.workers.worker import result_of_error
 from imcbench.errors import InputError
 from imcbench.plugin.targets import resolve
 
-JOBS_PER_GPU = 4  # each holds a CUDA context of 300 to 500 MB
+JOBS_PER_GPU = 4  # each holds up to 1 GB of the GPU's memory
 
 Results = Generator[tuple[Run, Result], None, None]
 

@@ -22,6 +22,14 @@ def processor() -> str:
     return " ".join([facts.pop("model name", ""), "/".join(facts.values()), *units]).strip()
 
 
+def processors(device: str) -> str:
+    """The CPU's model, and that of the GPU if a fit on `device` has used one through torch."""
+    torch = sys.modules.get("torch")
+    if device.startswith("cuda") and torch and torch.cuda.is_initialized():
+        return f"{processor()} with {torch.cuda.get_device_name(device)}"
+    return processor()
+
+
 @cache
 def versions() -> dict[str, str]:
     libraries = ["imcbench", "numpy", "scipy", "scikit-learn", "torch"]

@@ -56,14 +56,15 @@ def run_job(cls: Any, job: Job, views: Views, meter: Meter) -> tuple[Any, Result
         if array.shape[:1] != (n_samples,):
             raise ValueError(f"{name} needs a row for each of {n_samples} samples: {array.shape}")
     back = np.argsort(shuffled_rows(n_samples, seed))
+    device = str(getattr(model, "device_", job.device or "cpu"))
     return model, Result(
         "ok",
         labels=labels[back],
         seconds=meter.seconds,
         cpu_seconds=meter.cpu_seconds,
         peak_memory_mb=meter.peak_memory_mb,
-        device=str(getattr(model, "device_", job.device or "cpu")),
-        processor=machine.processor(),
+        device=device,
+        processor=machine.processors(device),
         versions=machine.versions(),
         diagnostics=_numbers(getattr(model, "diagnostics_", {})),
         losses=snapshots.losses,

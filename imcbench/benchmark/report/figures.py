@@ -138,7 +138,8 @@ def against_time(points: pd.DataFrame, title: str) -> "Figure":
     axes.xaxis.set_minor_formatter(NullFormatter())
     figure.legend(loc="outside lower left")
     names = [
-        _short(str(name)) + " †" * bool(marked) for name, marked in points["elsewhere"].items()
+        _short(str(name)) + " (GPU)" * bool(point["on_gpu"]) + " †" * bool(point["elsewhere"])
+        for name, point in points.iterrows()
     ]
     corners = np.asarray(steps.get_path().vertices)
     ConstrainedLayoutEngine().execute(figure)  # once, and not again when it is saved

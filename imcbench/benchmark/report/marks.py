@@ -65,6 +65,13 @@ def tuning_remarks(runs: pd.DataFrame) -> list[str]:
 
 
 def timing_remarks(runs: pd.DataFrame) -> list[str]:
+    """Which times do not compare with the others."""
+    names = ", ".join(sorted(runs["method"][runs["on_gpu"]].unique()))
+    gpu = f"Fitted on a GPU, so their times do not compare with the others': {names}."
+    return [gpu] * bool(names) + _timed_elsewhere(runs)
+
+
+def _timed_elsewhere(runs: pd.DataFrame) -> list[str]:
     """What † means, if one of these runs has it."""
     scales = runs["time_scale"][runs["elsewhere"] & (runs["status"] == "ok")]
     if scales.isna().all():

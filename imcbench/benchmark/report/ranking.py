@@ -49,8 +49,8 @@ class Ranking:
     @cached_property
     def methods(self) -> pd.DataFrame:
         """Per method, best first: `rating`, `win_rate`, `cpu_seconds`, `slowest`, `borrowed` and
-        whether it was timed `elsewhere`; and on how many `datasets` it ran, and was `tuned_on`.
-        The times are the geometric mean and the largest of the datasets' means.
+        whether it was timed `elsewhere` or `on_gpu`; and on how many `datasets` it ran, and was
+        `tuned_on`. The times are the geometric mean and the largest of the datasets' means.
         """
         finished = self.runs[self.runs["status"] == "ok"]
         times = finished.groupby(["dataset", "method"])["cpu_seconds"].mean().clip(1e-3)
@@ -63,6 +63,7 @@ class Ranking:
             "slowest": times.groupby("method").max(),
             "borrowed": flags["borrowed"].groupby("method").any(),
             "elsewhere": flags["elsewhere"].groupby("method").any(),
+            "on_gpu": self.runs.groupby("method")["on_gpu"].any(),
             "datasets": flags.groupby("method").size(),
             "tuned_on": flags["tuned"].groupby("method").sum(),
         }

@@ -159,7 +159,8 @@ def _focused(ranking: Ranking, focus: str | None) -> str | None:
 
 
 def _time_picture(ranking: Ranking, name: str) -> Iterator[Picture]:
-    if len(points := ranking.methods[["rating", "cpu_seconds", "elsewhere"]].dropna()) > 1:
+    points = ranking.methods[["rating", "cpu_seconds", "elsewhere", "on_gpu"]].dropna()
+    if len(points) > 1:
         draw = partial(figures.against_time, points, f"Ratings over {extent(ranking.runs)}")
         yield Picture(f"time-{name}", "Rating against time, with the Pareto front", draw)
 

@@ -97,6 +97,7 @@ def sections_of(runs: pd.DataFrame) -> list[Section]:
     runs["more clusters"] = runs["clusters_found"] > runs["n_clusters"]
     runs["borrowed"], runs["submitted"] = runs["borrowed"] != "", runs["run_by"] != ""
     runs["elsewhere"] = runs["borrowed"] | runs["submitted"]
+    runs["on_gpu"] = runs["device"].str.startswith("cuda", na=False) & (runs["status"] == "ok")
     for time in "seconds", "cpu_seconds":
         runs[time] *= runs["time_scale"].fillna(1)
     groups = runs.groupby([runs["preset"], runs["truth"] == "own clusters"])

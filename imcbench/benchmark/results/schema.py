@@ -83,7 +83,7 @@ class Outcome:
     timeout: float | None = _column("The limit in seconds that a time-out exceeded", None)
     timeout_kind: str = _column("`wall` if that limit was `--timeout`, `cpu` if `--cpu-limit`")
     device: str = _column("Where the fit ran: `cpu` or `cuda`")
-    processor: str = _column("The model of the machine's CPU")
+    processor: str = _column("The model of the machine's CPU, and of the GPU if the fit used one")
     versions: str = _column("The versions of Python and the numerical libraries")
     imports: str = _column("A hash of each further file that the fit loaded, as JSON")
     key: str = _column("A hash of all that decides the result; empty if it cannot be reused")

@@ -14,6 +14,13 @@ def test_a_cell_has_the_mean_and_sample_deviation_with_the_best_in_bold(tmp_path
     assert "| a | 40.00 ± 20.00 |" in page and "| b | **50.00 ± 0.00** |" in page
 
 
+def test_a_ranking_names_the_methods_that_were_timed_on_a_gpu(tmp_path):
+    on_cpu = grid({"a": [0.3], "b": [0.4]}, device="cpu")
+    assert "GPU" not in report(tmp_path, on_cpu)
+    page = report(tmp_path, on_cpu + grid({"deep": [0.5]}, device="cuda:1"))
+    assert "do not compare with the others': deep." in section(page, "Overall ranking")
+
+
 def test_published_scores_stand_beside_ours_and_are_not_ranked(tmp_path):
     page = report(tmp_path, grid({"completer": [0.3], "mine": [0.35]}, dataset="scene-15"))
     assert "| completer | 30.00 | 39.50 | -9.5 |" in section(page, "Beside published")

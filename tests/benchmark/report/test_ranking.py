@@ -148,12 +148,13 @@ def test_the_year_comes_from_the_record_and_the_floor_from_the_classes(bench):
 def test_the_names_of_crowded_points_do_not_overlap():
     places = np.random.default_rng(0).normal(size=(2, 25)).round(1)
     columns = {"cpu_seconds": np.exp(places[0]), "rating": 1000 + 100 * places[1]}
-    points = pd.DataFrame(columns | {"elsewhere": False}, [f"method-{m}" for m in range(25)])
+    columns |= {"elsewhere": False, "on_gpu": np.arange(25) == 24}
+    points = pd.DataFrame(columns, [f"method-{m}" for m in range(25)])
     figure = figures.against_time(points, "")
     renderer = FigureCanvasAgg(figure).get_renderer()
     figure.draw(renderer)
     texts = figure.axes[0].texts
-    assert [text.get_text() for text in texts] == list(points.index)
+    assert [text.get_text() for text in texts] == [*points.index[:-1], "method-24 (GPU)"]
     boxes = [Text.get_window_extent(text, renderer).padded(-1) for text in texts]
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
 
