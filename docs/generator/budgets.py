@@ -17,9 +17,7 @@ def scores():
 
 def paper_budgets():
     def cells(seeds, settings):
-        n_seeds = seeds["paper"].count()
-        means = (seeds.dropna(subset="paper") if n_seeds else seeds)[settings].mean()
-        return [str(n_seeds), *means.map("{:.1f}".format, na_action="ignore").fillna("")]
+        return seeds[settings].mean().map("{:.1f}".format, na_action="ignore").fillna("")
 
     acc = scores()
     rows = [
@@ -30,8 +28,8 @@ def paper_budgets():
         ]
         for name in ["mean-kmeans", *SCRIPT["RECORDS"]]
     ]
-    header = ["Method", "`cub`: seeds", "`paper`", "`fast`"]
-    return table([*header, "`100leaves`: seeds", "`paper`", "Fixed", "`fast`"], rows, 1)
+    header = ["Method", "`cub`: `paper`", "`fast`", "`100leaves`: `paper`", "Fixed", "`fast`"]
+    return table(header, rows, 1)
 
 
 def sliding_presets():

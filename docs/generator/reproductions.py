@@ -51,14 +51,17 @@ def baseline_differences():
 def recent_methods():
     folder = ROOT / "docs/recent-runs"
     published = pd.read_csv(folder / "published.csv", index_col=["method", "dataset"])
+    cells = runs_file.to_frame(runs_file.read(folder)).groupby(["method", "dataset"])
     rows = []
-    for run in sorted(runs_file.read(folder), key=lambda run: (run.method, run.dataset)):
-        acc, nmi, source = published.loc[run.base_method, run.dataset]
+    for (method, dataset), runs in cells:
+        run = runs.iloc[0]
+        acc, nmi, source = published.loc[run.base_method, dataset]
         given = ", ".join(filter(None, map(describe_params, [run.params, run.dataset_params])))
-        ours = " / ".join(f"{100 * run.scores[metric]:.1f}" for metric in ("acc", "nmi"))
-        where = [f"`{run.method}`", f"`{run.dataset}`", given, f"{run.rate:g}"]
+        ours = " / ".join(f"{100 * runs[metric].mean():.1f}" for metric in ("acc", "nmi"))
+        where = [f"`{method}`", f"`{dataset}`", given, f"{run.rate:g}", str(len(runs))]
         rows.append([*where, ours, f"{acc:.1f} / {nmi:.1f}", f"{source:.0f}"])
-    return table(["Method", "Dataset", "Set", "Rate", "Ours", "Published", "Source"], rows, 3)
+    header = ["Method", "Dataset", "Set", "Rate", "Seeds", "Ours", "Published", "Source"]
+    return table(header, rows, 3)
 
 
 def fusion_results():
@@ -76,8 +79,11 @@ def fusion_results():
 
 def fit_times():
     def seconds(method, board, preset, dataset):
-        mean = means_of(board, preset, "cpu_seconds").get((method, dataset, 0.5))
-        return "" if mean is None else f"{mean:.{0 if mean >= 10 else 2}f} s"
+        cell = method, dataset, 0.5
+        if finished_runs_of(board, preset)["device"].first().get(cell) != "cpu":
+            return ""
+        mean = means_of(board, preset, "cpu_seconds")[cell]
+        return f"{mean:.{0 if mean >= 10 else 2}f} s"
 
     sources = [("quick", "tuned", "noisy-digits"), ("paper", "paper", "landuse-21")]
     rows = [[f"`{m.name}`", *(seconds(m.name, *each) for each in sources)] for m in ALL_RECORDS]

@@ -36,10 +36,13 @@ def is_current(row):
     params, components = arguments(method.name, row.params, row.n_clusters)
     params = {"n_clusters": row.n_clusters, "random_state": row.seed, **params}
     params |= {"precision": row.precision} if method.accelerated else {}
-    job = Job(method=method, params=params, device=None, code=code)
+    job = Job(method=method, params=params, device=row.device, code=code)
     job = replace(job, components=components, filled=bool(row.filled))
     same_key = job.key(row.data_hash, row.mask_hash) == row.store_key
-    return same_key and code.is_current(json.loads(row.imports or "{}"))
+    # After `pip install --target`, a row also lists the libraries beside the package.
+    loaded = json.loads(row.imports or "{}")
+    own = {file: loaded[file] for file in loaded if file.startswith("imcbench_plugins/")}
+    return same_key and code.is_current(own)
 
 
 @cache

@@ -15,6 +15,9 @@ ROWS = runs_file.read(ARENA)
 def test_a_row_with_another_setting_than_the_shipped_one_is_out_of_date():
     row = next(row for row in runs_file.read(ARENA.parent / "quick") if is_current(row))
     assert stale_methods([replace(row, common_params='{"a": 1}')]) == [row.method]
+    assert not is_current(replace(row, device="cuda"))
+    assert not is_current(replace(row, imports='{"imcbench_plugins/__init__.py": "edited"}'))
+    assert is_current(replace(row, imports='{"a_library.py": "any"}'))
 
 
 def test_the_page_names_each_method_that_has_changed_since_its_runs():

@@ -34,6 +34,12 @@ def test_there_are_five_seeds(board):
     assert set(built_in_runs_of(board)["seed"]) == set(range(5))
 
 
+def test_completer_is_within_four_points_of_its_published_nmi_on_noisy_mnist():
+    runs = built_in_runs_of("paper").query("method == 'completer' and dataset == 'noisy-mnist'")
+    assert sorted(runs["seed"]) == [0, 1, 2]
+    assert 100 * runs["nmi"].mean() == pytest.approx(75.2, abs=4)
+
+
 def test_in_entries_each_method_met_the_gaps_itself():
     runs = built_in_runs_of("entries")
     assert set(runs["status"]) == {"ok"}

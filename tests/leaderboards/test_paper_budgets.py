@@ -12,6 +12,12 @@ RECORDS = SCRIPT["RECORDS"]
 SLIDING = set(SCRIPT["SLIDING"])
 
 
+@pytest.mark.parametrize("dataset", ["cub", "100leaves"])
+def test_every_deep_method_has_two_seeds_under_both_presets(dataset):
+    acc = scores().xs(dataset, level="dataset")[["paper", "fast"]].dropna()
+    assert set(acc.index) == {(m, seed) for m in [*RECORDS, "mean-kmeans"] for seed in (0, 1)}
+
+
 def test_fast_slides_just_where_paper_leads_by_over_three_points_on_100leaves():
     acc = scores().xs("100leaves", level="dataset")
     lead = (acc["paper"] - acc["fixed"].fillna(acc["fast"])).groupby("base_method").mean()
