@@ -23,9 +23,9 @@ def finished_runs_of(board, preset):
     return finished.groupby(["method", "dataset", "rate"])
 
 
-def means_of(board, preset="tuned", columns=METRICS):
+def means_of(board, preset="tuned"):
     """The means over the seeds of a board's finished runs, by method, dataset and rate."""
-    return finished_runs_of(board, preset)[columns].mean()
+    return finished_runs_of(board, preset)[METRICS].mean()
 
 
 def table(header, rows, left):

@@ -79,10 +79,10 @@ def fusion_results():
 
 def fit_times():
     def seconds(method, board, preset, dataset):
-        cell = method, dataset, 0.5
-        if finished_runs_of(board, preset)["device"].first().get(cell) != "cpu":
+        cells, cell = finished_runs_of(board, preset), (method, dataset, 0.5)
+        if cells["device"].first().get(cell) != "cpu":
             return ""
-        mean = means_of(board, preset, "cpu_seconds")[cell]
+        mean = cells["cpu_seconds"].mean()[cell]
         return f"{mean:.{0 if mean >= 10 else 2}f} s"
 
     sources = [("quick", "tuned", "noisy-digits"), ("paper", "paper", "landuse-21")]

@@ -54,16 +54,15 @@ class Ranking:
         """
         finished = self.runs[self.runs["status"] == "ok"]
         times = finished.groupby(["dataset", "method"])["cpu_seconds"].mean().clip(1e-3)
-        flags = self.runs.groupby(["dataset", "method"])[["borrowed", "elsewhere", "tuned"]].any()
+        marks = ["borrowed", "elsewhere", "on_gpu"]
+        flags = self.runs.groupby(["dataset", "method"])[[*marks, "tuned"]].any()
         won, lost = self.games.sum(axis=(0, 2)), self.games.sum(axis=(0, 1))
         columns = {
             "rating": ratings.ratings(self.games).round(4),
             "win_rate": won / (won + lost),
             "cpu_seconds": times.map(np.log).groupby("method").mean().map(np.exp),
             "slowest": times.groupby("method").max(),
-            "borrowed": flags["borrowed"].groupby("method").any(),
-            "elsewhere": flags["elsewhere"].groupby("method").any(),
-            "on_gpu": self.runs.groupby("method")["on_gpu"].any(),
+            **{mark: flags[mark].groupby("method").any() for mark in marks},
             "datasets": flags.groupby("method").size(),
             "tuned_on": flags["tuned"].groupby("method").sum(),
         }
