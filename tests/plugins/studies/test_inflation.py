@@ -91,21 +91,34 @@ def test_an_unfair_result_is_never_reused_by_a_fair_run(bench, cutter):
     assert bench.run(cutter, seeds=1, dry_run=True)["status"].tolist() == ["pending"]
 
 
-def test_the_best_setting_is_each_datasets_best_trial_against_the_winner(tmp_path):
-    scores = {"d": [0.5, 0.7, np.nan], "e": [0.4, 0.3, 0.9]}
+def best_setting(folder, **scores):
+    """The gains of a tuning with these scores per method, dataset and trial. Trial 2 won."""
     rows = [
-        {"method": f"m@trial{trial}", "dataset": dataset, "acc": acc, "nmi": 1 - acc}
-        for dataset, values in scores.items()
+        {"method": f"{method}@trial{trial}", "dataset": dataset, "acc": acc, "nmi": 1 - acc}
+        for method, own in scores.items()
+        for dataset, values in own.items()
         for trial, acc in enumerate(values, 1)
     ]
-    (tmp_path / "trials").mkdir()
+    (folder / "trials").mkdir()
     same = {"rate": 0.5, "seed": 0, "masking": "view", "preset": "fast"}
-    pd.DataFrame(rows).assign(**same).to_csv(tmp_path / "trials/runs.csv")
-    (tmp_path / "tuned.toml").write_text("[m]\ntrial = 2")
-    row = summary(habits.best_setting(tmp_path, ["m"])).set_index("method").loc["m"]
+    pd.DataFrame(rows).assign(**same).to_csv(folder / "trials/runs.csv")
+    (folder / "tuned.toml").write_text("".join(f"[{method}]\ntrial = 2\n" for method in scores))
+    return summary(habits.best_setting(folder, scores)).set_index(["family", "method"])
+
+
+def test_the_best_setting_is_each_datasets_best_trial_against_the_winner(tmp_path):
+    gains = best_setting(tmp_path, m={"d": [0.5, 0.7, np.nan], "e": [0.4, 0.3, 0.9]})
+    row = gains.loc[("other", "m")]
     margin = 12.7062 * 0.3  # Student's t with one degree of freedom, on the gains 0 and 0.6
     expected = [0.3, 0.3 - margin, 0.3 + margin, -0.3]
     assert row[["acc", "acc_low", "acc_high", "nmi"]].tolist() == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_method_with_few_trials_brings_no_datasets_of_the_second_round(tmp_path):
+    many = {"first": [0.1, 0.5, 0.9], "second": [0.8, 0.5]}
+    few = {"first": [0.7, 0.5], "second": [0.5, 0.5]}
+    row = best_setting(tmp_path, many=many, few=few).loc[(ALL, ALL)]
+    assert row[["datasets", "acc"]].tolist() == pytest.approx([1, (0.4 + 0.2) / 2])
 
 
 def test_each_metrics_own_best_seed_gains_more_than_the_best_seed():

@@ -36,7 +36,9 @@ def best_setting(folder: Path, methods: Collection[str]) -> pd.DataFrame:
     names = trials["method"].str.extract(r"(?P<method>.*)@trial(?P<trial>\d+)$")
     trials = trials.assign(**names)[names["method"].isin(methods)]
     counts = trials.groupby(PLACE)["trial"].transform("size")
-    trials = trials[counts == counts.groupby(trials["method"]).transform("max")]  # the first round
+    # Only the first round counts, also for a method whose few trials all reached the second.
+    second_round = trials["dataset"][counts < counts.groupby(trials["method"]).transform("max")]
+    trials = trials[~trials["dataset"].isin(second_round)]
     frozen = trials["method"].map({name: str(each["trial"]) for name, each in winners.items()})
     return _paired(SETTING, trials[trials["trial"] == frozen], _best(trials, PLACE))
 
