@@ -26,7 +26,8 @@ def rankings():
 def headline():
     overall, *narrower = rankings()
     header, rows, *_ = ranking_table(overall)
-    kept = [[markdown_safe(str(cell)) for cell in row] for row in [header, *rows[:TOP]]]
+    columns = [i for i, name in enumerate(header) if name != "Note"]  # the remarks name the methods
+    kept = [[markdown_safe(str(row[i])) for i in columns] for row in [header, *rows[:TOP]]]
     seeds = seeds_per_cell(overall.runs)
     caption = f"The first {TOP} of {len(rows)} methods, over {extent(overall.runs)}, with {seeds}:"
     bullets = "\n".join(f"- {markdown_safe(remark)}" for remark in remarks(overall))
@@ -52,10 +53,9 @@ def remarks(overall):
         "that take any number of views (Wilcoxon's test, with Holm's correction). The same runs "
         "chose the leader, which flatters it."
     )
-    notes = zip(
-        marks.caveats(overall.runs).values(), marks.caveat_remarks(overall.runs), strict=True
-    )
-    yield from (note for methods, note in notes if leaders.isin(methods).any())
+    for caveat, methods in marks.caveats(overall.runs).items():
+        if shown := ", ".join(leaders[leaders.isin(methods)]):
+            yield f"{shown}: {caveat}"
     if stale := stale_methods(runs_file.read(ROOT / "leaderboards/arena")):
         among = ", ".join(leaders[leaders.isin(stale)]) or "none"
         yield (
