@@ -45,8 +45,8 @@ def test_the_tutorial_leads_from_an_empty_folder_to_a_paper(tmp_path, environmen
         assert re.search(line, done.stdout)
     board = tmp_path / "my-method/first"
     runs = pd.read_csv(board / "runs.csv")
-    assert list(runs.method[runs.borrowed.isna()]) == ["my-method"] * 20
-    assert (runs.method == "completer").sum() == 20
+    assert list(runs.method[runs.borrowed.isna()]) == ["my-method"] * 15
+    assert (runs.method == "completer").sum() == 15
     assert re.search(r"\n\| \d+ +\| my-method ", (board / "leaderboard.md").read_text("utf-8"))
     paper = (tmp_path / "my-method/paper/leaderboard.tex").read_text("utf-8")
     labels = {"main", "ablation", "ranking", "tests", "times", "rates", "sweep", "embedding"}

@@ -28,6 +28,8 @@ def flags_of(options: Options, **changes: str | None) -> list[str]:
     has_same_rates = "rates" in options.given or not options.suite.dataset_rates
     flags: dict[str, Any] = {n: getattr(options, n) for n in FLAGS if n not in _APART}
     flags |= {name: options.given.get(name) for name in ("suite", "memory")}
+    if not has_same_rates:  # only the suite can give each dataset its own
+        flags["suite"] = flags["suite"] or options.suite.name
     flags |= {
         "methods": list(find_methods(options.methods)),
         "masking": drawn and options.masking,

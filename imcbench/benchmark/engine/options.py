@@ -1,7 +1,7 @@
 """The options of a grid, each declared once. The flags, their checks and their docs follow."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -144,6 +144,8 @@ def resolve_options(given: Params) -> Options:
     given = {name: value for name, value in given.items() if value is not None}
     values = parse_options(given)
     default = registry.default(Suite)
+    if "datasets" in given:  # with no suite named, they all get the same rates
+        default = replace(default, dataset_rates={})
     for suite in values.setdefault("suite", default), default:
         named = FLAGS.keys() & vars(suite).keys() - values.keys() - {"params"}
         values |= parse_options({n: v for n in named if (v := getattr(suite, n)) is not None})

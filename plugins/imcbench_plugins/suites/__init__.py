@@ -15,6 +15,7 @@ QUICK = Suite(
     methods=["all"],
     masking="view",
     rates=[0, 0.5],
+    dataset_rates={"noisy-digits": [0.5]},  # rate 0 would make the run half as long again
     runs=PUBLISHED / "quick",
     default=True,
 )
