@@ -124,9 +124,10 @@ def ranking_table(ranking: Ranking) -> Table:
     for metric in ranking.metrics[:_MEANS_SHOWN]:
         means = common.dataset_means(metric).mean(skipna=False).reindex(methods.index)
         columns[metric.name.upper()] = [score(metric, mean, decimals=1) for mean in means]
-    columns["Typical time"] = map(seconds, methods["cpu_seconds"], methods["elsewhere"])
+    timed_on = methods["elsewhere"], methods["on_gpu"]
+    columns["Typical time"] = map(seconds, methods["cpu_seconds"], *timed_on)
     if n_datasets > 1:
-        columns["Slowest"] = map(seconds, methods["slowest"], methods["elsewhere"])
+        columns["Slowest"] = map(seconds, methods["slowest"], *timed_on)
     known = {name: record.year for name, record in registry.described(Method).items()}
     bases = ranking.runs.groupby("method")["base_method"].first()
     if any(years := [known.get(bases[name]) for name in methods.index]):

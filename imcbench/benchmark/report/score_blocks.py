@@ -25,8 +25,9 @@ def score(metric: MetricColumn, value: float, sign: str = "", decimals: int = 2)
     return number(value * scale(metric), sign + (f".{decimals}f" if metric.percent else "#.4g"))
 
 
-def seconds(value: float, elsewhere: bool) -> Number:
-    return number(value, ".2f" if value < 10 else ".0f", " s †" if elsewhere else " s")
+def seconds(value: float, elsewhere: bool, on_gpu: bool = False) -> Number:
+    unit = " s" + " (GPU)" * bool(on_gpu) + " †" * bool(elsewhere)
+    return number(value, ".2f" if value < 10 else ".0f", unit)
 
 
 @lru_cache(maxsize=2)  # each format asks for them

@@ -19,6 +19,8 @@ def test_a_ranking_names_the_methods_that_were_timed_on_a_gpu(tmp_path):
     assert "GPU" not in report(tmp_path, on_cpu)
     page = report(tmp_path, on_cpu + grid({"deep": [0.5]}, device="cuda:1"))
     assert "do not compare with the others': deep." in section(page, "Overall ranking")
+    marked = [line for line in section(page, "Overall ranking").splitlines() if "s (GPU)" in line]
+    assert [line.split("|")[2].strip() for line in marked] == ["deep"]
 
 
 def test_published_scores_stand_beside_ours_and_are_not_ranked(tmp_path):

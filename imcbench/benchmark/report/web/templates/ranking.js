@@ -6,12 +6,14 @@ const LINE = 15, MARGIN = {left: 46, right: 8, top: 24, bottom: 42};
 
 function methodsOf(table) {
   const heads = [...table.tHead.rows[0].cells].map(head => head.textContent);
+  const time = row => row.cells[heads.indexOf("Typical time")];
   return [...table.tBodies[0].rows].map(row => ({
     row,
     link: row.querySelector("th a"),
     rating: +row.cells[heads.indexOf("Elo")].dataset.value,
-    seconds: +row.cells[heads.indexOf("Typical time")].dataset.value,
-    elsewhere: row.cells[heads.indexOf("Typical time")].textContent.includes("†"),
+    seconds: +time(row).dataset.value,
+    elsewhere: time(row).textContent.includes("†"),
+    onGpu: time(row).textContent.includes("GPU"),
   }));
 }
 
@@ -90,7 +92,8 @@ function drawName(svg, point, area, taken) {
   const name = point.link.textContent;
   const short = name.length > 24 ? `${name.slice(0, 12)}…${name.slice(-11)}` : name;
   const link = add(svg, "a", {href: point.link.getAttribute("href"), "aria-label": name});
-  const text = add(link, "text", {}, short + (point.elsewhere ? " †" : ""));
+  const marks = (point.onGpu ? " (GPU)" : "") + (point.elsewhere ? " †" : "");
+  const text = add(link, "text", {}, short + marks);
   const width = text.getComputedTextLength(), places = [];
   for (let away = 0; away <= 8; away += 0.5) {
     const gap = away < 1 ? 8 : 14;
