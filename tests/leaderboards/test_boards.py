@@ -8,8 +8,6 @@ from imcbench.benchmark.report.ranking import is_excused
 from imcbench.benchmark.results.schema import CASE
 
 TUNED = [board.name for board in BOARDS if board.name != "paper"]
-LACKS_SEEDS = pytest.mark.xfail(strict=True, reason="leaderboards/README.md says how to add one")
-UNFINISHED = pytest.param("robust", marks=LACKS_SEEDS)
 
 
 def built_in_runs_of(board):
@@ -29,7 +27,7 @@ def test_every_method_has_the_same_cells_and_seeds(board):
     assert "pending" not in set(runs["status"])
 
 
-@pytest.mark.parametrize("board", ["quick", "entries", "standard", "rates", UNFINISHED])
+@pytest.mark.parametrize("board", TUNED)
 def test_there_are_five_seeds(board):
     assert set(built_in_runs_of(board)["seed"]) == set(range(5))
 
