@@ -131,7 +131,7 @@ def against_time(points: pd.DataFrame, title: str) -> "Figure":
     elsewhere = "; † and hollow: on another machine" * bool(points["elsewhere"].any())
     axes.set(xscale="log", title=title, ylabel="Elo rating")
     axes.set_xlabel(f"CPU seconds per fit, geometric mean{elsewhere}")
-    axes.margins(0.12, 0.07)
+    axes.margins(0.16, 0.07)
     narrow = points["cpu_seconds"].max() < 3 * points["cpu_seconds"].min()
     axes.xaxis.set_major_locator(LogLocator(subs="all" if narrow else (1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")

@@ -30,11 +30,12 @@ def name_points(axes: "Axes", names: Sequence[str], points: Array, steps: Array)
     taken += [np.r_[np.minimum(*ends) - 1, np.maximum(*ends) + 1] for ends in pairwise(corners)]
     lines, sides = np.array(list(product(_LINES_AWAY, (1, -1)))).T
     offsets = sides * (_RADIUS + 2 + 6 * (abs(lines) >= 1))
+    area = axes.bbox.padded(-2 * _LETTER, 0)  # room for a name of wide letters
     for name, point, (x, y) in zip(names, points, places, strict=True):
         left, right = np.sort([x + offsets, x + offsets + sides * _LETTER * len(name)], axis=0)
         bottom = y + (lines - 0.5) * _LINE
         lows, highs, others = np.c_[left, bottom], np.c_[right, bottom + _LINE - 1], np.array(taken)
-        outside = ((lows < axes.bbox.p0) | (highs > axes.bbox.p1)).any(axis=1)
+        outside = ((lows < area.p0) | (highs > area.p1)).any(axis=1)
         overlaps = (lows[:, None] < others[:, 2:]) & (highs[:, None] > others[:, :2])
         best = np.argmin(2 * outside + overlaps.all(axis=2).sum(axis=1))
         taken.append(np.r_[lows[best], highs[best]])
