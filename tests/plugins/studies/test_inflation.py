@@ -1,5 +1,7 @@
 """Study `inflation`, on methods whose gains are known."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -119,6 +121,12 @@ def test_a_method_with_few_trials_brings_no_datasets_of_the_second_round(tmp_pat
     few = {"first": [0.7, 0.5], "second": [0.5, 0.5]}
     row = best_setting(tmp_path, many=many, few=few).loc[(ALL, ALL)]
     assert row[["datasets", "acc"]].tolist() == pytest.approx([1, (0.4 + 0.2) / 2])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_large_leaderboard_with_few_messages_is_read_without_a_warning():
+    runs = habits.read_board(Path(__file__).parents[3] / "leaderboards/standard", ["pic"])
+    assert len(runs) == 11 * 4 * 5  # datasets, rates, seeds
 
 
 def test_each_metrics_own_best_seed_gains_more_than_the_best_seed():

@@ -119,9 +119,12 @@ def _best(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def _read_runs(folder: Path) -> pd.DataFrame:
-    runs = pd.read_csv(_existing(folder / "runs.csv"), dtype={"method": str, "dataset": str})
-    if lacking := {*PLACE, *METRICS, "masking", "preset"} - set(runs):
-        raise InputError(f"{folder / 'runs.csv'} has no column {min(lacking)}.")
+    path, needed = _existing(folder / "runs.csv"), {*PLACE, *METRICS, "masking", "preset"}
+    runs = pd.read_csv(
+        path, usecols=lambda name: name in needed, dtype={"method": str, "dataset": str}
+    )
+    if lacking := needed - set(runs):
+        raise InputError(f"{path} has no column {min(lacking)}.")
     return runs
 
 
