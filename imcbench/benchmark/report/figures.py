@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from imcbench.benchmark.report.marks import time_marks
 from imcbench.benchmark.report.point_names import name_points
 from imcbench.benchmark.report.scores import TIE
 from imcbench.benchmark.report.significance import ALPHA, Friedman
@@ -138,7 +139,7 @@ def against_time(points: pd.DataFrame, title: str) -> "Figure":
     axes.xaxis.set_minor_formatter(NullFormatter())
     figure.legend(loc="outside lower left")
     names = [
-        _short(str(name)) + " (GPU)" * bool(point["on_gpu"]) + " †" * bool(point["elsewhere"])
+        _short(str(name)) + time_marks(point["elsewhere"], point["on_gpu"])
         for name, point in points.iterrows()
     ]
     corners = np.asarray(steps.get_path().vertices)

@@ -64,6 +64,11 @@ def tuning_remarks(runs: pd.DataFrame) -> list[str]:
     return [texts[mark].format(", ".join(names)) for mark, names in marked.items() if names]
 
 
+def time_marks(elsewhere: bool, on_gpu: bool) -> str:
+    """What follows a time, or a name in a plot of times, to say where it was measured."""
+    return " (GPU)" * bool(on_gpu) + " †" * bool(elsewhere)
+
+
 def timing_remarks(runs: pd.DataFrame) -> list[str]:
     """Which times do not compare with the others."""
     names = ", ".join(sorted(runs["method"][runs["on_gpu"]].unique()))

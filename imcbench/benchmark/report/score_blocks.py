@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from imcbench.benchmark.report.blocks import Block, Heading, Notes, Number, Row, Table, number
-from imcbench.benchmark.report.marks import MARKS
+from imcbench.benchmark.report.marks import MARKS, time_marks
 from imcbench.benchmark.report.scores import CELL, scale
 from imcbench.benchmark.report.sections import UNSCORED, Section
 from imcbench.benchmark.results.schema import BROKEN, MetricColumn
@@ -26,7 +26,7 @@ def score(metric: MetricColumn, value: float, sign: str = "", decimals: int = 2)
 
 
 def seconds(value: float, elsewhere: bool, on_gpu: bool = False) -> Number:
-    unit = " s" + " (GPU)" * bool(on_gpu) + " †" * bool(elsewhere)
+    unit = " s" + time_marks(elsewhere, on_gpu)
     return number(value, ".2f" if value < 10 else ".0f", unit)
 
 

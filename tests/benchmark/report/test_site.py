@@ -147,6 +147,14 @@ def test_a_point_that_was_timed_on_a_gpu_says_so(visit, tmp_path):
     assert sorted(points.all_text_contents()) == ["a", "deep (GPU)"]
 
 
+def test_a_point_that_was_timed_on_another_machine_says_so(visit, tmp_path):
+    rows = grid({"a": [0.3]}) + grid({"far": [0.4]}, borrowed="arena")
+    rows += grid({"deep": [0.5]}, borrowed="arena", device="cuda:0")
+    report(tmp_path, rows, "--format=site")
+    points = visit("site/index.html", tmp_path).locator("#chart a")
+    assert sorted(points.all_text_contents()) == ["a", "deep (GPU) †", "far †"]
+
+
 def test_the_names_of_close_points_do_not_overlap(visit, tmp_path):
     report(tmp_path, grid({f"method-{m}": [0.5] for m in range(6)}), "--format=site")
     links = visit("site/index.html", tmp_path).locator("#chart a").all()

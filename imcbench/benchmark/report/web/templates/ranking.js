@@ -12,8 +12,7 @@ function methodsOf(table) {
     link: row.querySelector("th a"),
     rating: +row.cells[heads.indexOf("Elo")].dataset.value,
     seconds: +time(row).dataset.value,
-    elsewhere: time(row).textContent.includes("†"),
-    onGpu: time(row).textContent.includes("GPU"),
+    marks: time(row).textContent.split(" s")[1],  // what follows the unit
   }));
 }
 
@@ -92,8 +91,7 @@ function drawName(svg, point, area, taken) {
   const name = point.link.textContent;
   const short = name.length > 24 ? `${name.slice(0, 12)}…${name.slice(-11)}` : name;
   const link = add(svg, "a", {href: point.link.getAttribute("href"), "aria-label": name});
-  const marks = (point.onGpu ? " (GPU)" : "") + (point.elsewhere ? " †" : "");
-  const text = add(link, "text", {}, short + marks);
+  const text = add(link, "text", {}, short + point.marks);
   const width = text.getComputedTextLength(), places = [];
   for (let away = 0; away <= 8; away += 0.5) {
     const gap = away < 1 ? 8 : 14;
