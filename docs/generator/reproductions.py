@@ -3,6 +3,7 @@
 import pandas as pd
 
 from generator.common import ROOT, finished_runs_of, means_of, percentages, table
+from imcbench.benchmark.report.score_blocks import seconds
 from imcbench.benchmark.results import runs_file
 from imcbench.benchmark.results.display_names import describe_params
 from imcbench_plugins.methods.records import ALL_RECORDS
@@ -78,14 +79,12 @@ def fusion_results():
 
 
 def fit_times():
-    def seconds(method, board, preset, dataset):
-        cells, cell = finished_runs_of(board, preset), (method, dataset, 0.5)
-        if cells["device"].first().get(cell) != "cpu":
-            return ""
-        mean = cells["cpu_seconds"].mean()[cell]
-        return f"{mean:.{0 if mean >= 10 else 2}f} s"
+    def column(board, preset, dataset):
+        cells = finished_runs_of(board, preset)
+        means = cells["cpu_seconds"].mean()[cells["device"].first() == "cpu"][:, dataset, 0.5]
+        return {method: seconds(mean, elsewhere=False).text for method, mean in means.items()}
 
-    sources = [("quick", "tuned", "noisy-digits"), ("paper", "paper", "landuse-21")]
-    rows = [[f"`{m.name}`", *(seconds(m.name, *each) for each in sources)] for m in ALL_RECORDS]
+    columns = column("quick", "tuned", "noisy-digits"), column("paper", "paper", "landuse-21")
+    rows = [[f"`{m.name}`", *(each.get(m.name, "") for each in columns)] for m in ALL_RECORDS]
     rows = [row for row in rows if any(row[1:])]
     return table(["Method", "`tuned` on `noisy-digits`", "`paper` on `landuse-21`"], rows, 1)
